@@ -1,0 +1,25 @@
+"""Names for the arrays and integers that pass between Python and the kernels.
+
+In a kernel, wrap each integer loaded from an array in `i64` or `u64`. numba widens narrow integers
+and numpy does not, so this keeps a kernel right with the JIT on or off. Never mix the two in one
+expression. An unsigned index also spares numba's test for a negative one.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Words: TypeAlias = NDArray[np.uint32]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+# Typed as giving `int`, which is how kernels use them.
+i64: Any = np.int64
+u64: Any = np.uint64
+
+
+def as_array(data: bytes | bytearray | memoryview) -> Bytes:
+    """Copy `data` into a writable array. numba would compile anew for a read-only one."""
+    return np.frombuffer(data, np.uint8).copy()

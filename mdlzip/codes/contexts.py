@@ -1,0 +1,152 @@
+"""Fixed-order contexts in dense tables: counting in them, and coding with a table for each.
+
+The context of order k at position i is values[i − k:i] read as a number in base m, oldest symbol
+first. The first k symbols of a sequence have none, and are coded uniformly.
+"""
+
+from collections.abc import Iterator
+from math import log2
+
+import numpy as np
+
+from mdlzip.arrays import Integers, Words, i64, u64
+from mdlzip.coding import range_coder as rc
+from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.frequencies import accumulate
+from mdlzip.jit import kernel, step
+from mdlzip.symbols import Shape, Symbols
+
+MAX_CELLS = 1 << 26  # m^(k+1), the size of a dense table
+
+
+def count(symbols: Symbols, order: int) -> Integers:
+    """counts[context, symbol]."""
+    m = symbols.shape.m
+    if order == 0:
+        return symbols.counts.astype(np.uint32).reshape(1, m)
+    counts = np.zeros(m ** (order + 1), np.uint32)
+    _count(symbols.values, symbols.shape.ends, m, order, symbols.shape.n, counts)
+    return counts.reshape(-1, m)
+
+
+def count_down(symbols: Symbols, highest: int) -> Iterator[tuple[int, Integers]]:
+    """Each order from `highest` to 0 with its counts, from one pass over the symbols."""
+    m = symbols.shape.m
+    counts = count(symbols, highest)
+    yield highest, counts
+    for order in range(highest - 1, -1, -1):
+        # Forget the oldest symbol, and add the one position a sequence that gains a context.
+        shorter = counts.reshape(m, -1).sum(axis=0, dtype=np.uint32)
+        _count(symbols.values, symbols.shape.ends, m, order, order + 1, shorter)
+        counts = shorter.reshape(-1, m)
+        yield order, counts
+
+
+def start_bits(shape: Shape, order: int) -> float:
+    """The cost of the symbols that have no context."""
+    return int(np.minimum(shape.lengths, order).sum()) * log2(shape.m)
+
+
+@kernel
+def likelihood_bits(counts: Integers, weights: Integers) -> float:
+    """−log P of the counted symbols, when each row of `weights` is in proportion to its θ."""
+    bits = 0.0
+    for context in range(len(counts)):
+        total = 0
+        for s in range(counts.shape[1]):
+            total += i64(weights[context, s])
+        for s in range(counts.shape[1]):
+            if counts[context, s] > 0 and weights[context, s] < total:
+                bits += counts[context, s] * log2(total / weights[context, s])
+    return bits
+
+
+def encode(symbols: Symbols, order: int, weights: Integers, out: BitWriter) -> None:
+    """Arithmetic-code `symbols` under weights[context, symbol], which were fitted to them."""
+    shape = symbols.shape
+    words = rc.room_for(shape.n * (log2(shape.m) + 1))
+    coder = _encode(symbols.values, shape.ends, order, _intervals(weights), words)
+    rc.finish_encoder(coder, words, out)
+
+
+def decode(source: BitReader, shape: Shape, order: int, weights: Integers) -> Integers:
+    words, values = source.words(), shape.empty()
+    rc.finish_decoder(_decode(words, shape.ends, order, _intervals(weights), values), words, source)
+    return values
+
+
+@step
+def slide(context: int, values: Integers, i: int, m: int, order: int, contexts: int) -> int:
+    """The context after position i ≥ order, given the one before it. `contexts` is m^order."""
+    return context * m - i64(values[u64(i - order)]) * contexts + i64(values[u64(i)])
+
+
+@kernel
+def _count(
+    values: Integers, ends: Integers, m: int, order: int, reach: int, counts: Integers
+) -> None:
+    """Count the first `reach` positions of each sequence."""
+    contexts = len(counts) // m
+    start = 0
+    for end in ends:
+        context = 0
+        for i in range(start, min(start + order, end)):
+            context = context * m + i64(values[i])
+        for i in range(start + order, min(start + reach, end)):
+            counts[u64(context * m + i64(values[u64(i)]))] += 1
+            context = slide(context, values, i, m, order, contexts)
+        start = end
+
+
+def _intervals(weights: Integers) -> Integers:
+    cumulative = np.empty((len(weights), weights.shape[1] + 1), np.uint32)
+    _accumulate_rows(weights, cumulative)
+    return cumulative
+
+
+@kernel
+def _accumulate_rows(weights: Integers, cumulative: Integers) -> None:
+    for context in range(len(weights)):
+        accumulate(weights[context], cumulative[context])
+
+
+@kernel
+def _encode(
+    values: Integers, ends: Integers, order: int, table: Integers, words: Words
+) -> rc.Coder:
+    contexts, m = len(table), table.shape[1] - 1
+    cumulative = table.reshape(-1)
+    coder = rc.start_encoder()
+    start = 0
+    for end in ends:
+        context = 0
+        for i in range(start, min(start + order, end)):
+            coder = rc.put_uniform(coder, words, i64(values[i]), m)
+            context = context * m + i64(values[i])
+        for i in range(start + order, end):
+            coder = rc.put_entry(coder, words, cumulative, context * (m + 1) + i64(values[u64(i)]))
+            context = slide(context, values, i, m, order, contexts)
+        start = end
+    return coder
+
+
+@kernel
+def _decode(
+    words: Words, ends: Integers, order: int, table: Integers, values: Integers
+) -> rc.Coder:
+    contexts, m = len(table), table.shape[1] - 1
+    cumulative = table.reshape(-1)
+    coder = rc.start_decoder(words)
+    start = 0
+    for end in ends:
+        context = 0
+        for i in range(start, min(start + order, end)):
+            coder, values[i] = rc.take_uniform(coder, words, m)
+            context = context * m + i64(values[i])
+        for i in range(start + order, end):
+            row = context * (m + 1)
+            coder, entry = rc.take_entry(coder, words, cumulative, row, m)
+            values[u64(i)] = entry - row
+            context = slide(context, values, i, m, order, contexts)
+        start = end
+    return coder

@@ -1,0 +1,67 @@
+"""What every code provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import inf
+from typing import Self
+
+from mdlzip.arrays import Integers
+from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.errors import UnsuitableError
+from mdlzip.symbols import Shape, Symbols
+
+
+class Code(ABC):
+    """The class is a code, and an instance is one of its models.
+
+    A code sees at least one symbol, though perhaps m = 1 or n < order. Both of its parts are
+    prefix-free: `read` and `decode` stop on the last bit that `write` and `encode` wrote.
+    """
+
+    order: int | None  # The order, depth or degree, or None if the code has none.
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> "Fit | None":
+        """The model with the shortest total, among those of `order` if one is given.
+
+        `limit_bits` is the total to beat. A code that can tell cheaply that it will not beat it
+        may return None. One that cannot take these symbols or this order raises UnsuitableError.
+        """
+
+    @abstractmethod
+    def write(self, out: BitWriter) -> None:
+        """Write part one, the model."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, source: BitReader, shape: Shape) -> Self:
+        """Read part one. Raise DamagedError for anything that `decode` could not safely use."""
+
+    @abstractmethod
+    def encode(self, symbols: Symbols, out: BitWriter) -> None:
+        """Write part two: the symbols that this model was fitted to."""
+
+    @abstractmethod
+    def decode(self, source: BitReader, shape: Shape) -> Integers:
+        """Read part two. Every value is in range(m), whatever the bits were."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model and its price. What is written differs only by the coder's ending and rounding."""
+
+    model: Code
+    model_bits: float
+    data_bits: float
+
+    @property
+    def bits(self) -> float:
+        return self.model_bits + self.data_bits
+
+
+def refuse_order(code: str, order: int | None, only: int | None = None) -> None:
+    """For a code that has no order, or `only` one."""
+    if order not in (None, only):
+        has = "no order" if only is None else f"only order {only}"
+        raise UnsuitableError(f"{code} has {has}, but order {order} was asked for")

@@ -1,0 +1,1 @@
+"""Integer codes, frequency tables and the range coder. Nothing here knows of any model."""

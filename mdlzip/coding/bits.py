@@ -1,0 +1,182 @@
+"""Writing and reading a message as a string of bits, most significant first."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from bitarray import bitarray
+from bitarray.util import ba2int, int2ba
+
+from mdlzip.arrays import Integers, Words, i64
+from mdlzip.errors import DamagedError, TruncatedError
+from mdlzip.jit import kernel
+
+Part: TypeAlias = Literal["header", "layout", "model", "data"]
+
+
+def gamma_bits(k: int) -> int:
+    """The length of the Elias word for k ≥ 1: 2⌊log k⌋ + 1."""
+    return 2 * k.bit_length() - 1
+
+
+def natural_bits(value: int) -> int:
+    """The length of the Elias delta word for value + 1."""
+    width = (value + 1).bit_length()
+    return gamma_bits(width) + width - 1
+
+
+class BitWriter:
+    def __init__(self) -> None:
+        self.bits = bitarray(endian="big")
+
+    def __len__(self) -> int:
+        return len(self.bits)
+
+    def uint(self, value: int, width: int) -> None:
+        if width:
+            self.bits += int2ba(int(value), width, endian="big")
+
+    def gamma(self, k: int) -> None:
+        """The Elias word for k ≥ 1: k in binary, after one zero for each digit but the first."""
+        self.uint(k, gamma_bits(int(k)))
+
+    def natural(self, value: int) -> None:
+        """Any value ≥ 0: the number of digits of value + 1 as an Elias word, then all but one."""
+        width = (int(value) + 1).bit_length()
+        self.gamma(width)
+        self.uint(value + 1 - (1 << width - 1), width - 1)
+
+    def uints(self, values: Integers, width: int) -> None:
+        """Each of `values` in `width` ≤ 31 bits."""
+        words = np.empty(len(values) * width // 32 + 1, np.uint32)
+        _pack(values, width, words)
+        self.words(words, len(values) * width)
+
+    def words(self, words: Words, length_bits: int) -> None:
+        """The first `length_bits` bits of `words`."""
+        end = len(self.bits) + length_bits
+        self.bits.frombytes(words[: (length_bits + 31) // 32].astype(">u4").tobytes())
+        del self.bits[end:]
+
+    def tobytes(self) -> bytes:
+        """The bits, padded with zeros to a whole byte."""
+        return self.bits.tobytes()
+
+
+@dataclass(frozen=True)
+class Field:
+    """A named stretch of a message."""
+
+    name: str
+    part: Part
+    start_bit: int
+    bits: int
+
+
+class BitReader:
+    """Reads what `BitWriter` wrote, and notes which field each bit belongs to.
+
+    Every method that gives a size takes the largest that the caller can accept.
+    """
+
+    def __init__(self, data: bytes | memoryview) -> None:
+        self.bits = bitarray(buffer=data, endian="big")
+        self.position = 0
+        self.part: Part = "header"
+        self._starts: list[tuple[str, Part, int]] = []
+
+    @property
+    def remaining_bits(self) -> int:
+        return len(self.bits) - self.position
+
+    def fork(self) -> "BitReader":
+        """A reader at the same position, with a list of fields of its own."""
+        other = BitReader(memoryview(self.bits))
+        other.position = self.position
+        return other
+
+    def field(self, name: str) -> None:
+        """Give this name to what is read next."""
+        self._starts.append((name, self.part, self.position))
+
+    def fields(self) -> list[Field]:
+        """The fields read so far that are not empty. Together they cover every bit read."""
+        stops = [start for _, _, start in self._starts[1:]] + [self.position]
+        spans = zip(self._starts, stops, strict=True)
+        return [Field(name, part, at, stop - at) for (name, part, at), stop in spans if stop > at]
+
+    def require(self, length_bits: int) -> None:
+        """Check that so many bits remain, before allocating for them."""
+        if length_bits > self.remaining_bits:
+            raise TruncatedError("the message is truncated")
+
+    def skip(self, length_bits: int) -> None:
+        self.require(length_bits)
+        self.position += length_bits
+
+    def uint(self, width: int) -> int:
+        self.skip(width)
+        return ba2int(self.bits[self.position - width : self.position]) if width else 0
+
+    def gamma(self, largest: int) -> int:
+        most_zeros = max(largest, 1).bit_length()
+        first_one = self.bits.find(1, self.position, self.position + most_zeros)
+        zeros = most_zeros if first_one < 0 else first_one - self.position
+        self.skip(zeros)
+        if first_one < 0:
+            raise self._out_of_range()
+        return self._within(self.uint(zeros + 1), largest)
+
+    def natural(self, largest: int) -> int:
+        width = self.gamma((largest + 1).bit_length())
+        return self._within((1 << width - 1) + self.uint(width - 1) - 1, largest)
+
+    def uints(self, out: Integers, width: int) -> None:
+        """Fill `out` with values of `width` bits."""
+        self.require(len(out) * width)
+        _unpack(self.words(len(out) * width), width, out)
+        self.skip(len(out) * width)
+
+    def words(self, most_bits: int | None = None) -> Words:
+        """The bits ahead, without moving: padded with zeros, then at least two words of zeros."""
+        stop = None if most_bits is None else self.position + most_bits
+        ahead = self.bits[self.position : stop]
+        words = np.zeros(ahead.nbytes // 4 + 3, ">u4")
+        words.view(np.uint8)[: ahead.nbytes] = np.frombuffer(ahead.tobytes(), np.uint8)
+        return words.astype(np.uint32)
+
+    def _within(self, value: int, largest: int) -> int:
+        if value > largest:
+            raise self._out_of_range()
+        return value
+
+    def _out_of_range(self) -> DamagedError:
+        name = self._starts[-1][0] if self._starts else "a field"
+        return DamagedError(f"{name} is out of range")
+
+
+@kernel
+def _pack(values: Integers, width: int, words: Words) -> None:
+    pending = held = count = 0  # `pending` has `held` < 32 bits, so 31 more fit.
+    for value in values:
+        pending = pending << width | i64(value)
+        held += width
+        if held >= 32:
+            held -= 32
+            words[count] = pending >> held
+            pending &= (1 << held) - 1
+            count += 1
+    words[count] = pending << 32 - held
+
+
+@kernel
+def _unpack(words: Words, width: int, out: Integers) -> None:
+    pending = held = count = 0
+    for i in range(len(out)):
+        if held < width:
+            pending = pending << 32 | i64(words[count])
+            held += 32
+            count += 1
+        held -= width
+        out[i] = pending >> held
+        pending &= (1 << held) - 1

@@ -1,0 +1,28 @@
+"""From a model's weights to the coder's integer intervals."""
+
+from mdlzip.arrays import Integers, i64
+from mdlzip.coding.range_coder import TOTAL
+from mdlzip.jit import step
+
+
+@step
+def accumulate(weights: Integers, cumulative: Integers) -> None:
+    """Fill `cumulative`, one longer than `weights`, with intervals that run from 0 to TOTAL.
+
+    A weight of zero gets an empty interval. The others get one unit each and share the rest in
+    proportion. The weights sum to at least 1 and to less than 2^39.
+    """
+    total = present = 0
+    for weight in weights:
+        total += i64(weight)
+        present += 1 if weight > 0 else 0
+    shared = TOTAL - present
+    below = units = 0
+    cumulative[0] = 0
+    for s in range(len(weights)):
+        if weights[s] > 0:
+            below += i64(weights[s])
+            units += 1
+            cumulative[s + 1] = below * shared // total + units
+        else:
+            cumulative[s + 1] = cumulative[s]

@@ -1,0 +1,25 @@
+"""The one family of exceptions that mdlzip raises."""
+
+
+class MdlzipError(Exception):
+    """Anything that stops mdlzip from doing what was asked. The text names the cause."""
+
+
+class DamagedError(MdlzipError):
+    """The input breaks a rule of the format."""
+
+
+class TruncatedError(DamagedError):
+    """The input ends too early."""
+
+
+class UnsupportedError(MdlzipError):
+    """The input is not mdlzip's, or was written by a later version."""
+
+
+class TooLargeError(MdlzipError):
+    """Decoding would give more bytes than the caller allows."""
+
+
+class UnsuitableError(MdlzipError):
+    """A code or view declines this input. Selection then moves on, unless it was asked for."""

@@ -1,0 +1,82 @@
+"""What every view provides. Views never touch bits: the message layer writes what they return."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from mdlzip.arrays import Bytes, Integers
+from mdlzip.errors import TooLargeError
+from mdlzip.symbols import Shape, Symbols
+
+
+@dataclass(frozen=True, eq=False)
+class Aside:
+    """What a view sets aside to restore the bytes exactly.
+
+    The settings are small numbers. Each layout string is sent as a message of its own, and holds
+    at most `limits.max_layout_bytes`. `alphabet` gives the byte that each symbol stands for.
+    """
+
+    settings: tuple[int, ...] = ()
+    layout: tuple[Bytes, ...] = ()
+    alphabet: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
+
+
+class Reading:
+    """The part that views and filters share. Neither has instances."""
+
+    settings: ClassVar[dict[str, int]] = {}  # The name and largest value of each setting.
+    layout: ClassVar[tuple[str, ...]] = ()  # The name of each layout string.
+
+
+class View(Reading, ABC):
+    """Turns bytes into symbols."""
+
+    sends_alphabet: ClassVar[bool] = False
+    symbols_per_byte: ClassVar[int] = 1  # n is at most this many times the input's size.
+
+    @classmethod
+    def suits(cls, data: Bytes) -> bool:
+        """Whether to price this view unasked. Every block meets this test, so it reads little."""
+        return True
+
+    @classmethod
+    @abstractmethod
+    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
+        """Read `data`, or raise UnsuitableError to say why not."""
+
+    @classmethod
+    def shape(cls, n: int, aside: Aside) -> Shape:
+        """The shape of what `split` gave. Raise DamagedError if `aside` does not fit n."""
+        return Shape.single(n, len(aside.alphabet))
+
+    @classmethod
+    @abstractmethod
+    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
+        """Undo `split`, with arguments that may be hostile. Call `check_size` before allocating."""
+
+
+class Filter(Reading, ABC):
+    """Turns bytes into at most as many bytes, for a further view to read."""
+
+    @classmethod
+    @abstractmethod
+    def proposals(cls, data: Bytes) -> list[tuple[int, ...]]:
+        """The settings worth pricing on `data`, the most promising first. Often there are none."""
+
+    @classmethod
+    @abstractmethod
+    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, Aside]:
+        """Filter any bytes."""
+
+    @classmethod
+    @abstractmethod
+    def join(cls, filtered: Bytes, aside: Aside, max_bytes: int) -> Bytes:
+        """Undo `split`, with arguments that may be hostile. Call `check_size` before allocating."""
+
+
+def check_size(size_bytes: int, max_bytes: int) -> None:
+    if size_bytes > max_bytes:
+        raise TooLargeError(f"the message holds more than {max_bytes:,} bytes")

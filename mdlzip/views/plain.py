@@ -1,0 +1,68 @@
+"""The views that set nothing aside: a symbol is a byte, or a bit."""
+
+import numpy as np
+
+from mdlzip.arrays import Bytes, Integers, u64
+from mdlzip.errors import DamagedError
+from mdlzip.jit import kernel
+from mdlzip.symbols import Shape, Symbols, histogram
+from mdlzip.views.interface import Aside, View
+
+
+class BytesView(View):
+    """The alphabet is the byte values that occur, in order."""
+
+    sends_alphabet = True
+
+    @classmethod
+    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
+        values, alphabet = to_symbols(data)
+        return Symbols(values, Shape.single(len(data), len(alphabet))), Aside(alphabet=alphabet)
+
+    @classmethod
+    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
+        return to_bytes(values, aside.alphabet)
+
+
+class BitsView(View):
+    """Each byte gives eight symbols, its highest bit first."""
+
+    symbols_per_byte = 8
+
+    @classmethod
+    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
+        return Symbols(np.unpackbits(data), Shape.single(8 * len(data), 2)), Aside()
+
+    @classmethod
+    def shape(cls, n: int, aside: Aside) -> Shape:
+        if n % 8:
+            raise DamagedError("the bits do not make whole bytes")
+        return Shape.single(n, 2)
+
+    @classmethod
+    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
+        return np.packbits(values)
+
+
+def to_symbols(data: Bytes) -> tuple[Bytes, Bytes]:
+    """Each byte's place in the alphabet, and the alphabet."""
+    occurs = histogram(data, 256) > 0
+    places = (occurs.cumsum() - 1).astype(np.uint8)
+    return _translate(data, places), occurs.nonzero()[0].astype(np.uint8)
+
+
+def to_bytes(values: Integers, alphabet: Bytes) -> Bytes:
+    return _translate(values, alphabet)
+
+
+def _translate(values: Integers, table: Bytes) -> Bytes:
+    # table[values] would first copy the values to eight bytes each.
+    out = np.empty(len(values), np.uint8)
+    _look_up(values, table, out)
+    return out
+
+
+@kernel
+def _look_up(values: Integers, table: Bytes, out: Bytes) -> None:
+    for i in range(len(values)):
+        out[i] = table[u64(values[i])]

@@ -1,0 +1,61 @@
+"""Inputs for the tests: the public corpora, and seeded stand-ins for common kinds of data."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mdlzip.symbols import Shape, Symbols
+
+ROOT = Path(__file__).parent.parent
+CORPORA = Path(os.environ.get("MDLZIP_CORPORA", ROOT / "corpora" / "public"))
+
+
+def corpus(name):
+    """A public file's bytes. The test is skipped if the corpora are absent."""
+    if not CORPORA.is_dir():
+        pytest.skip("the public corpora are absent: see corpora/README.md")
+    return (CORPORA / name).read_bytes()
+
+
+def corpus_names():
+    return sorted(str(path.relative_to(CORPORA)) for path in CORPORA.glob("*/*"))
+
+
+def noise(size, seed=0):
+    return np.random.default_rng(seed).bytes(size)
+
+
+def chain(n, m, order, seed=0, concentration=0.5):
+    """n symbols from a Markov chain whose rows are drawn from a Dirichlet distribution."""
+    rng = np.random.default_rng(seed)
+    rows = rng.dirichlet([concentration] * m, m**order).cumsum(axis=1)[:, :-1]
+    values, context = [], 0
+    for point in rng.random(n):
+        values.append(int(rows[context].searchsorted(point)))
+        context = (context * m + values[-1]) % m**order
+    return values
+
+
+def prose(size, seed=0):
+    """Made-up words with Zipf's frequencies."""
+    rng = np.random.default_rng(seed)
+    letters = list("eeetttaaoinshrdlucmfwypvbgk")
+    words = ["".join(rng.choice(letters, rng.integers(1, 9))) for _ in range(500)]
+    picks = rng.zipf(1.2, size // 2 + 1) % len(words)
+    gaps = rng.choice([" ", ", ", ".\n"], len(picks), p=[0.86, 0.08, 0.06])
+    return "".join(words[i] + gap for i, gap in zip(picks, gaps, strict=True)).encode()[:size]
+
+
+def coin(heads=510, flips=1000, seed=0):
+    return bytes(
+        np.random.default_rng(seed).permutation([49] * heads + [48] * (flips - heads)).tolist()
+    )
+
+
+def as_symbols(sequences, m):
+    """Lists of symbols in range(m), as a view would hand them to a code."""
+    ends = np.cumsum([len(sequence) for sequence in sequences], dtype=np.int64)
+    shape = Shape(int(ends[-1]), m, ends)
+    return Symbols(np.array([s for sequence in sequences for s in sequence], shape.dtype), shape)
