@@ -1,49 +1,64 @@
 """Compressing, decompressing and describing whole buffers."""
 
-from typing import Any
+from collections.abc import Iterable
+from io import BytesIO
 
-from mdlzip.arrays import as_array
-from mdlzip.coding.bits import BitReader
-from mdlzip.limits import MAX_BLOCK_BYTES
-from mdlzip.message import read_message
-from mdlzip.options import Choice, symbols_name
-from mdlzip.selection import encode_message
+from mdlzip.decoder import decode_file
+from mdlzip.description import Description, describe_block, describe_file
+from mdlzip.encoder import Buffer, Encoder, byte_view
+from mdlzip.options import Choice
+from mdlzip.settings import block_bytes
 
 
 def compress(
-    data: bytes,
+    data: Buffer,
     code: str | None = None,
     symbols: str | None = None,
     order: int | None = None,
     raw: bool = False,
+    *,
+    block_size: int | None = None,
+    preset: int | None = None,
+    threads: int | None = None,
 ) -> bytes:
-    if not raw:
-        raise NotImplementedError
-    return encode_message(as_array(data), Choice(code, symbols, order)).tobytes()
+    """Compress any bytes-like object. MDL picks whichever of the hypothesis is left as None.
+
+    `code` names a code, or is "best" to choose among all. `symbols` names a view. With `raw`, the
+    result is one bare message with no checksum. `preset`, 0 to 9, is a shorthand for `block_size`.
+    `threads` defaults to the cores available, and never changes the result.
+    """
+    encoder = Encoder(Choice(code, symbols, order), block_bytes(block_size, preset), threads, raw)
+    return _join(encoder.encode([data]))
 
 
-def decompress(blob: bytes, raw: bool = False, max_size: int | None = None) -> bytes:
-    if not raw:
-        raise NotImplementedError
-    limit = MAX_BLOCK_BYTES if max_size is None else max_size
-    return read_message(BitReader(blob), limit).data.tobytes()
+def decompress(
+    blob: Buffer, raw: bool = False, max_size: int | None = None, *, threads: int | None = None
+) -> bytes:
+    """Restore the bytes of one stream, or of several joined.
+
+    Give `max_size` for input that you do not trust: a few bytes can stand for 256 MiB.
+    """
+    return _join(block.data for block in decode_file(_reader(blob), raw, max_size, threads))
 
 
-def describe(blob: bytes, raw: bool = False) -> dict[str, Any]:
-    if not raw:
-        raise NotImplementedError
-    d = read_message(BitReader(blob), MAX_BLOCK_BYTES)
-    total = sum(field.bits for field in d.fields)
-    return {
-        "code": d.code,
-        "symbols": symbols_name(d.views),
-        "order": d.order,
-        "n": d.n,
-        "header_bits": d.bits("header"),
-        "layout_bits": d.bits("layout"),
-        "model_bits": d.bits("model"),
-        "data_bits": d.bits("data"),
-        "message_bits": total,
-        "container_bits": 8 * len(blob) - total,
-        "file_bytes": len(blob),
-    }
+def describe(
+    blob: Buffer, raw: bool = False, max_size: int | None = None, *, threads: int | None = None
+) -> Description:
+    """The hypothesis in `blob` and the length of each part, in all and for each of its "blocks".
+
+    It decodes the file and estimates nothing. The header, layout, model and data bits add up to
+    `message_bits`, and that and `container_bits` to 8 × `file_bytes`.
+    """
+    return describe_file(map(describe_block, decode_file(_reader(blob), raw, max_size, threads)))
+
+
+def _reader(blob: Buffer) -> BytesIO:
+    # BytesIO shares the memory of `bytes`, and copies anything else.
+    return BytesIO(blob if isinstance(blob, bytes) else byte_view(blob))
+
+
+def _join(pieces: Iterable[bytes | memoryview]) -> bytes:
+    # bytes.join would hold every piece and the result at once.
+    out = BytesIO()
+    out.writelines(pieces)
+    return out.getvalue()

@@ -12,10 +12,14 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
+from mdlzip.forking import guard_forks
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(rb"^from mdlzip([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+
+guard_forks()
 
 
 def step(function: Function) -> Function:

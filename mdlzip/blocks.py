@@ -1,0 +1,58 @@
+"""Walking through a file's blocks without decoding them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mdlzip.container import Header, Source, naming_block, read_exactly, read_header
+from mdlzip.errors import TooLargeError
+
+
+@dataclass(frozen=True)
+class Place:
+    """A header, and where it stands among all the streams that are joined in one file."""
+
+    header: Header
+    number: int = 1
+    start: int = 0  # In the decompressed file.
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.header.size_bytes
+
+
+@dataclass(frozen=True)
+class Block:
+    place: Place
+    message: bytes
+
+
+def next_place(source: Source, previous: Place | None, max_size: int | None) -> Place | None:
+    """Read the header after `previous`. None means that the file has ended properly."""
+    number, start = (previous.number + 1, previous.stop) if previous else (1, 0)
+    with naming_block(number):
+        header = read_header(source, previous.header if previous else None)
+        if header is None:
+            return None
+        check_total(start + header.size_bytes, max_size)
+    return Place(header, number, start)
+
+
+def check_total(size_bytes: int, max_size: int | None) -> None:
+    if max_size is not None and size_bytes > max_size:
+        raise TooLargeError(f"the file holds more than {max_size:,} bytes")
+
+
+def read_places(source: Source, max_size: int | None = None) -> Iterator[Place]:
+    """Each header in turn. The caller reads or skips each message before it takes the next."""
+    place = None
+    while place := next_place(source, place, max_size):
+        yield place
+
+
+def read_block(source: Source, place: Place) -> Block:
+    with naming_block(place.number):
+        return Block(place, read_exactly(source, place.header.message_bytes))
+
+
+def read_blocks(source: Source, max_size: int | None = None) -> Iterator[Block]:
+    return (read_block(source, place) for place in read_places(source, max_size))

@@ -1,0 +1,185 @@
+"""The frame around messages, as docs/format/container.md gives it. Nothing here decodes one.
+
+stream = magic version block+
+block  = [marker link offset] size excess check message
+"""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+from mdlzip.errors import DamagedError, MdlzipError, TruncatedError, UnsupportedError
+from mdlzip.limits import MAX_BLOCK_BYTES
+
+MAGIC = b"\x89MDL"
+VERSION = 1
+MARKER = b"\xb1\x0c"
+LINK_BYTES = 2
+CHECK_BYTES = 4
+MAX_VARINT_BYTES = 9
+MAX_HEADER_BYTES = len(MAGIC) + 1 + 3 * MAX_VARINT_BYTES + CHECK_BYTES
+MIB = 1 << 20
+
+
+class Source(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+def max_message_bytes(size_bytes: int) -> int:
+    """A forced order can give even a tiny block a model of 256 MiB."""
+    return 4 * size_bytes + 512 * MIB
+
+
+@dataclass(frozen=True)
+class Header:
+    """A block's header. The first block's, at offset 0, takes in the magic and the version."""
+
+    offset: int  # Where the block's bytes start in the stream's original.
+    link: bytes
+    size_bytes: int
+    last: bool
+    message_bytes: int
+    check: bytes = b""
+
+    @classmethod
+    def following(
+        cls, previous: "Header | None", size_bytes: int, last: bool, message_bytes: int, crc: int
+    ) -> Self:
+        """The header for the block after `previous`, whose original bytes have this CRC-32."""
+        if message_bytes > max_message_bytes(size_bytes):
+            raise MdlzipError(f"the message would take {message_bytes:,} bytes, past the limit")
+        offset, link = (previous.end, previous.next_link) if previous else (0, b"")
+        header = cls(offset, link, size_bytes, last, message_bytes)
+        return replace(header, check=header.check_for(crc))
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size_bytes
+
+    @property
+    def next_link(self) -> bytes:
+        return self.check[-LINK_BYTES:]
+
+    @property
+    def block_bytes(self) -> int:
+        """The length of the header and the message together."""
+        return len(self.tobytes()) + self.message_bytes
+
+    def check_for(self, crc: int) -> bytes:
+        return zlib.crc32(self._fields(), crc).to_bytes(CHECK_BYTES)
+
+    def tobytes(self) -> bytes:
+        return self._fields() + self.check
+
+    def _fields(self) -> bytes:
+        if self.offset:
+            # Counting whole MiB keeps this field to three bytes for the first TiB.
+            scaled = 2 * self.offset if self.offset % MIB else 2 * (self.offset // MIB) + 1
+            opening = MARKER + self.link + _varint(scaled)
+        else:
+            opening = MAGIC + bytes([VERSION])
+        excess = self.message_bytes - self.size_bytes
+        zigzag = 2 * excess if excess >= 0 else -2 * excess - 1
+        return opening + _varint(2 * self.size_bytes + self.last) + _varint(zigzag)
+
+
+def read_header(source: Source, previous: Header | None) -> Header | None:
+    """The header that must follow `previous`, or None if the input ends after a whole stream."""
+    if previous is None or previous.last:
+        return _read_opening(source, joined=previous is not None)
+    if read_exactly(source, len(MARKER)) != MARKER:
+        raise DamagedError("the block's marker is missing")
+    header = read_after_marker(source)
+    if header.offset != previous.end:
+        raise DamagedError("the block is out of place: blocks are damaged, missing or reordered")
+    if header.link != previous.next_link:
+        raise DamagedError("the block is damaged, or belongs to another file")
+    return header
+
+
+def read_after_marker(source: Source) -> Header:
+    link = read_exactly(source, LINK_BYTES)
+    count, in_mib = divmod(_read_varint(source), 2)
+    if count == 0 or not (in_mib or count % MIB):
+        raise DamagedError("the block's offset is malformed")
+    return read_sizes(source, count * MIB if in_mib else count, link)
+
+
+def read_sizes(source: Source, offset: int = 0, link: bytes = b"") -> Header:
+    """Read the fields that every header ends with."""
+    size_bytes, last = divmod(_read_varint(source), 2)
+    if size_bytes > MAX_BLOCK_BYTES or (size_bytes == 0 and (offset or not last)):
+        raise DamagedError("the block's size is out of range")
+    half, negative = divmod(_read_varint(source), 2)
+    message_bytes = size_bytes + (-half - 1 if negative else half)
+    if not 0 < message_bytes <= max_message_bytes(size_bytes):
+        raise DamagedError("the message's length is out of range")
+    check = read_exactly(source, CHECK_BYTES)
+    return Header(offset, link, size_bytes, bool(last), message_bytes, check)
+
+
+def read_exactly(source: Source, size_bytes: int) -> bytes:
+    data = read_up_to(source, size_bytes)
+    if len(data) < size_bytes:
+        raise TruncatedError("the file is truncated")
+    return data
+
+
+def read_up_to(source: Source, size_bytes: int) -> bytes:
+    """Read in pieces, so that a false length allocates little more than the input holds."""
+    pieces = []
+    while size_bytes and (piece := source.read(min(size_bytes, 32 * MIB))):
+        pieces.append(piece)
+        size_bytes -= len(piece)
+    return b"".join(pieces)
+
+
+@contextmanager
+def naming_block(number: int) -> Iterator[None]:
+    """Say in any error which block, counted from 1, it is about."""
+    try:
+        yield
+    except MdlzipError as error:
+        raise type(error)(f"block {number}: {error}") from None
+
+
+def _read_opening(source: Source, joined: bool) -> Header | None:
+    magic = read_up_to(source, len(MAGIC))
+    if not magic:
+        if joined:
+            return None
+        raise TruncatedError("the input is empty")
+    if not MAGIC.startswith(magic):
+        if joined:
+            raise DamagedError("stray bytes follow the end of the stream")
+        raise UnsupportedError("not an mdlzip file")
+    (version,) = read_exactly(source, 1)
+    if version != VERSION:
+        raise UnsupportedError(
+            f"format version {version} needs a later mdlzip: this one reads version {VERSION}"
+            if version > VERSION
+            else f"there is no format version {version}"
+        )
+    return read_sizes(source)
+
+
+def _varint(value: int) -> bytes:
+    out = bytearray()
+    while value >= 0x80:
+        out.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*out, value])
+
+
+def _read_varint(source: Source) -> int:
+    value = 0
+    for place in range(MAX_VARINT_BYTES):
+        (byte,) = read_exactly(source, 1)
+        value |= (byte & 0x7F) << 7 * place
+        if byte == 0 and place:
+            break
+        if byte < 0x80:
+            return value
+    raise DamagedError("a number in the block's header is malformed")

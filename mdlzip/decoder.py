@@ -1,0 +1,77 @@
+"""Blocks in, checked bytes out: the one path behind every way of decompressing."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from mdlzip.blocks import Block, Place, read_blocks
+from mdlzip.coding.bits import BitReader
+from mdlzip.container import Source, max_message_bytes, naming_block, read_up_to
+from mdlzip.errors import DamagedError, MdlzipError, TooLargeError
+from mdlzip.limits import MAX_BLOCK_BYTES
+from mdlzip.message import Decoded, read_message
+from mdlzip.settings import size_limit, thread_count
+from mdlzip.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class DecodedBlock:
+    place: Place | None  # A raw message has none.
+    message: bytes
+    decoded: Decoded
+
+    @property
+    def data(self) -> memoryview:
+        return self.decoded.data.data
+
+
+def decode_file(
+    source: Source, raw: bool = False, max_size: int | None = None, threads: int | None = None
+) -> Iterator[DecodedBlock]:
+    max_size, threads = size_limit(max_size), thread_count(threads)
+    if not raw:
+        return decode_blocks(read_blocks(source, max_size), threads)
+    max_bytes = MAX_BLOCK_BYTES if max_size is None else min(max_size, MAX_BLOCK_BYTES)
+    message = read_up_to(source, max_message_bytes(max_bytes))
+    workers: Workers[DecodedBlock] = Workers(threads)
+    workers.start(partial(_decode_raw, message, max_bytes), last=True)
+    return workers.rest()
+
+
+def decode_blocks(blocks: Iterable[Block], threads: int) -> Iterator[DecodedBlock]:
+    """With any thread count, all blocks before a fault come out in order, then its error."""
+    workers: Workers[DecodedBlock] = Workers(threads)
+    blocks = iter(blocks)
+    while True:
+        try:
+            block = next(blocks, None)
+        except MdlzipError:
+            yield from workers.rest()
+            raise
+        if block is None:
+            break
+        workers.start(partial(_decode_block, block), block.place.header.last)
+        yield from workers.ready()
+    yield from workers.rest()
+
+
+def _decode_block(block: Block) -> DecodedBlock:
+    header, source = block.place.header, BitReader(block.message)
+    with naming_block(block.place.number):
+        try:
+            decoded = read_message(source, header.size_bytes)
+        except TooLargeError:
+            raise DamagedError("the message holds more than the header says") from None
+        if len(decoded.data) != header.size_bytes:
+            raise DamagedError("the message holds less than the header says")
+        if source.remaining_bits >= 8 or source.uint(source.remaining_bits):
+            raise DamagedError("stray bits follow the message")
+        if header.check_for(zlib.crc32(decoded.data.data)) != header.check:
+            raise DamagedError("the checksum does not match")
+    return DecodedBlock(block.place, block.message, decoded)
+
+
+def _decode_raw(message: bytes, max_bytes: int) -> DecodedBlock:
+    """A message is prefix-free, so whatever follows it is ignored."""
+    return DecodedBlock(None, message, read_message(BitReader(message), max_bytes))
