@@ -1,0 +1,75 @@
+"""The Krichevsky–Trofimov code: the Jeffreys mixture of all Markov chains of order k.
+
+A symbol seen c times in a context seen N times is predicted with (c + ½) / (N + m/2). The product
+of these predictions is the mixture, so each context costs
+
+    log Γ(N + m/2) / Γ(m/2)  −  Σ log Γ(c + ½) / Γ(½).
+
+The file adds the Elias word for k + 1, and log m for each of a sequence's first k symbols.
+
+Limits: any alphabet, n ≤ 2^31, and any order whose counts fit in 2^23 nodes. A pair of context and
+symbol that occurs takes at most ⌈log₄ m⌉ nodes, and one that does not takes none.
+
+Memory: at most 128 MiB to choose the order, then 256 MiB of nodes and 128 MiB to find them by.
+"""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Self
+
+from mdlzip.arrays import Integers
+from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive, head
+from mdlzip.codes.interface import Fit
+from mdlzip.codes.kt import prediction
+from mdlzip.codes.kt.mixture import mixture_bits
+from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
+from mdlzip.errors import DamagedError, UnsuitableError
+from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_ORDER
+from mdlzip.symbols import Shape, Symbols
+
+SEARCHED_SYMBOLS = DEFAULT_BLOCK_BYTES  # A longer input gets the order that suits its start.
+
+
+@dataclass(eq=False)
+class Kt(Adaptive):
+    order: int
+
+    @classmethod
+    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
+        if symbols.shape.n > MAX_SYMBOLS:
+            raise UnsuitableError(f"kt takes at most {MAX_SYMBOLS:,} symbols")
+        if order is None:
+            data_bits = mixture_bits(head(symbols, SEARCHED_SYMBOLS))
+            totals = [gamma_bits(k + 1) + bits for k, bits in enumerate(data_bits)]
+            if min(totals) >= limit_bits:
+                return None
+            return cls._first_that_fits(symbols, totals)
+        if fit := cls(order).price(symbols):
+            return fit
+        raise UnsuitableError(
+            f"kt of order {order} would not fit in memory: its contexts here need more than "
+            f"{prediction.MAX_NODES:,} nodes. Ask for a lower order or smaller blocks"
+        )
+
+    @classmethod
+    def _first_that_fits(cls, symbols: Symbols, totals: list[float]) -> Fit:
+        """The best order, the lowest of equals, or failing that the best below it. 0 fits."""
+        while not (fit := cls(order := totals.index(min(totals))).price(symbols)):
+            totals = totals[:order]
+        return fit
+
+    def write(self, out: BitWriter) -> None:
+        out.gamma(self.order + 1)
+
+    @classmethod
+    def read(cls, source: BitReader, shape: Shape) -> Self:
+        if shape.n > MAX_SYMBOLS:
+            raise DamagedError("n is out of range")
+        source.field("order")
+        return cls(source.gamma(MAX_ORDER + 1) - 1)
+
+    def learn(self, symbols: Symbols, out: BitWriter, limit_bits: float) -> float | None:
+        return prediction.encode(symbols, self.order, out)
+
+    def decode(self, source: BitReader, shape: Shape) -> Integers:
+        return prediction.decode(source, shape, self.order)
