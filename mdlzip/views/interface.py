@@ -57,6 +57,16 @@ class View(Reading, ABC):
     def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
         """Undo `split`, with arguments that may be hostile. Call `check_size` before allocating."""
 
+    @classmethod
+    def labels(cls, aside: Aside) -> list[bytes]:
+        """What each symbol stands for."""
+        return [bytes([byte]) for byte in aside.alphabet.tolist()]
+
+    @classmethod
+    @abstractmethod
+    def describe(cls, aside: Aside) -> str:
+        """How the input was read, in a plain phrase."""
+
 
 class Filter(Reading, ABC):
     """Turns bytes into at most as many bytes, for a further view to read."""

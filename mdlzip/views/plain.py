@@ -23,6 +23,10 @@ class BytesView(View):
     def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
         return to_bytes(values, aside.alphabet)
 
+    @classmethod
+    def describe(cls, aside: Aside) -> str:
+        return "each byte a symbol, one sequence"
+
 
 class BitsView(View):
     """Each byte gives eight symbols, its highest bit first."""
@@ -42,6 +46,14 @@ class BitsView(View):
     @classmethod
     def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
         return np.packbits(values)
+
+    @classmethod
+    def labels(cls, aside: Aside) -> list[bytes]:
+        return [b"0", b"1"]
+
+    @classmethod
+    def describe(cls, aside: Aside) -> str:
+        return "each bit a symbol, one sequence"
 
 
 def to_symbols(data: Bytes) -> tuple[Bytes, Bytes]:

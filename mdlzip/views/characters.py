@@ -1,0 +1,98 @@
+"""Text typed one character a symbol: telling it from a table, and finding its characters."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdlzip.arrays import Bytes, i64, u64
+from mdlzip.jit import kernel
+from mdlzip.views.cells import WHOLE_LINES
+from mdlzip.views.marks import FIRST, INSIDE, ROW_END, SPACE, TAB, ends_line
+from mdlzip.views.table import Table, count_titles, sample
+
+_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+|\S")
+_WIDEST_WRAP = 256
+_LONGEST_LABEL = 20  # Lines or words as long as this, on average, are strings of symbols.
+
+
+@dataclass(frozen=True)
+class Typed:
+    start: int  # Where the first line of symbols begins.
+    wrapped: bool  # Whether the lines are one sequence, and not one each.
+
+
+def read_typed(table: Table) -> Typed | None:
+    """How the characters lie, or None if the table's cells are the symbols."""
+    if table.separator not in (WHOLE_LINES, b" ") or table.has_columns:
+        return None
+    text = sample(table.data, table.start)
+    found = [line for line in re.finditer(rb"[^\r\n]+", text) if line[0].strip()]
+    lines = [_CHARACTER.findall(line[0]) for line in found]
+    titles = count_titles(lines, 0.5)
+    rows = table.first_rows[titles:]
+    if not rows or not found or text.lstrip().startswith(b'"'):
+        return None
+    words = [word for row in rows for word in row]
+    if table.separator == b" " and not _are_blocks(words):
+        return None
+    if _are_labels([_CHARACTER.findall(word) for word in words]):
+        return None
+    return Typed(table.start + found[titles].start(), _is_wrapped(list(map(len, lines[titles:]))))
+
+
+def _are_blocks(words: list[bytes]) -> bool:
+    """Whether spaces only cut the text into blocks for the eye, as in `ACGTTGCAAC GGTACCATGA`."""
+    lengths = list(map(len, words))
+    return max(lengths) >= 8 and lengths.count(max(lengths)) >= 0.8 * len(lengths) - 1
+
+
+def _is_wrapped(lengths: list[int]) -> bool:
+    width = max(lengths)
+    full = lengths[:-1].count(width)
+    mostly_full = width >= 40 and full >= 0.8 * len(lengths)
+    return width <= _WIDEST_WRAP and (full == len(lengths) - 1 or mostly_full)
+
+
+def _are_labels(words: list[list[bytes]]) -> bool:
+    """Whether the words, each a list of characters, are symbols and not strings of symbols.
+
+    Labels are short and spelled with many characters, or few and repeated. Strings of symbols
+    draw on few characters in many ways.
+    """
+    lengths = list(map(len, words))
+    mean_length = sum(lengths) / len(words)
+    distinct = {b"".join(word) for word in words}
+    characters = len({character for word in words for character in word})
+    repeated = len(distinct) <= 0.75 * len(words)
+    if len(words) == 1 or max(lengths) == 1:
+        return len(words) > 1
+    if _is_wrapped(lengths) and max(lengths) >= 8:
+        return repeated and characters >= 8 and max(lengths) < _LONGEST_LABEL
+    if mean_length >= _LONGEST_LABEL:
+        return repeated and characters >= 12
+    varied = characters >= max(8, 1.5 * mean_length)
+    return varied or (repeated and (len(distinct) <= 2 * characters or max(lengths) <= 3))
+
+
+def mark_characters(data: Bytes, start: int) -> Bytes:
+    """Flag each UTF-8 character from `start` on, or each byte of none, but not white space."""
+    marks = np.zeros(len(data), np.uint8)
+    _mark_characters(data, start, marks)
+    return marks
+
+
+@kernel
+def _mark_characters(data: Bytes, start: int, marks: Bytes) -> None:
+    awaited = 0  # The bytes still to come of the present character.
+    for at in range(start, len(data)):
+        byte = i64(data[u64(at)])
+        if awaited > 0 and byte >> 6 == 2:
+            marks[u64(at)] = INSIDE
+            awaited -= 1
+            continue
+        awaited = (byte >= 0xC2) + (byte >= 0xE0) + (byte >= 0xF0)
+        if ends_line(byte):
+            marks[u64(at)] = ROW_END
+        elif byte != SPACE and byte != TAB:
+            marks[u64(at)] = FIRST | INSIDE
