@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from os import SEEK_CUR
+from typing import IO
 
 from mdlzip.container import Header, Source, naming_block, read_exactly, read_header
 from mdlzip.errors import TooLargeError
@@ -52,6 +54,16 @@ def read_places(source: Source, max_size: int | None = None) -> Iterator[Place]:
 def read_block(source: Source, place: Place) -> Block:
     with naming_block(place.number):
         return Block(place, read_exactly(source, place.header.message_bytes))
+
+
+def skip_block(file: IO[bytes], place: Place) -> None:
+    if not file.seekable():
+        read_block(file, place)
+        return
+    # A seek past the end succeeds, so read the last byte.
+    file.seek(place.header.message_bytes - 1, SEEK_CUR)
+    with naming_block(place.number):
+        read_exactly(file, 1)
 
 
 def read_blocks(source: Source, max_size: int | None = None) -> Iterator[Block]:

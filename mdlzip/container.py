@@ -5,10 +5,10 @@ block  = [marker link offset] size excess check message
 """
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import IO, Protocol, Self
 
 from mdlzip.errors import DamagedError, MdlzipError, TruncatedError, UnsupportedError
 from mdlzip.limits import MAX_BLOCK_BYTES
@@ -19,7 +19,7 @@ MARKER = b"\xb1\x0c"
 LINK_BYTES = 2
 CHECK_BYTES = 4
 MAX_VARINT_BYTES = 9
-MAX_HEADER_BYTES = len(MAGIC) + 1 + 3 * MAX_VARINT_BYTES + CHECK_BYTES
+MAX_HEADER_BYTES = len(MARKER) + LINK_BYTES + 3 * MAX_VARINT_BYTES + CHECK_BYTES
 MIB = 1 << 20
 
 
@@ -134,6 +134,13 @@ def read_up_to(source: Source, size_bytes: int) -> bytes:
         pieces.append(piece)
         size_bytes -= len(piece)
     return b"".join(pieces)
+
+
+def write_all(file: IO[bytes], pieces: Iterable[bytes | memoryview]) -> None:
+    """An unbuffered file may take only part of a piece. One that gives no count takes it all."""
+    for piece in pieces:
+        while (count := file.write(piece)) is not None and count < len(piece):
+            piece = memoryview(piece)[count:]
 
 
 @contextmanager

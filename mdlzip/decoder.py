@@ -25,6 +25,10 @@ class DecodedBlock:
     def data(self) -> memoryview:
         return self.decoded.data.data
 
+    @property
+    def file_bytes(self) -> int:
+        return self.place.header.block_bytes if self.place else len(self.message)
+
 
 def decode_file(
     source: Source, raw: bool = False, max_size: int | None = None, threads: int | None = None

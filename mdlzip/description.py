@@ -23,7 +23,6 @@ def describe_block(block: DecodedBlock) -> Description:
     decoded = block.decoded
     parts = {f"{part}_bits": decoded.bits(part) for part in get_args(Part)}
     message_bits = sum(parts.values())
-    file_bytes = block.place.header.block_bytes if block.place else len(block.message)
     return Description(
         code=decoded.code,
         symbols=symbols_name(decoded.views),
@@ -31,8 +30,8 @@ def describe_block(block: DecodedBlock) -> Description:
         n=decoded.n,
         **parts,
         message_bits=message_bits,
-        container_bits=8 * file_bytes - message_bits,
-        file_bytes=file_bytes,
+        container_bits=8 * block.file_bytes - message_bits,
+        file_bytes=block.file_bytes,
         original_bytes=len(decoded.data),
     )
 
@@ -45,7 +44,7 @@ def describe_file(descriptions: Iterable[Description]) -> Description:
         values = [block[key] for block in blocks]
         if key in _HYPOTHESIS:
             whole[key] = values[0] if len(set(values)) == 1 else None
-        else:
+        elif isinstance(values[0], int):
             whole[key] = sum(values)
     whole["blocks"] = blocks
     return whole

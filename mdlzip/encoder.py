@@ -52,6 +52,11 @@ class Encoder:
         self._block = bytearray()
         self._previous: Header | None = None
 
+    @property
+    def done_bytes(self) -> int:
+        """How much of the input the stream so far stands for."""
+        return self._previous.end if self._previous else 0
+
     def feed(self, data: memoryview) -> Iterator[bytes]:
         while data:
             # A full block waits for one more byte, which shows that it is not the last.

@@ -12,6 +12,10 @@ from mdlzip.errors import MdlzipError
 Result = TypeVar("Result")
 
 
+class OutOfMemoryError(MdlzipError, MemoryError):
+    """The system refused the memory that a block needs."""
+
+
 class Workers(Generic[Result]):
     """At most `threads` jobs and results are held, if the caller takes `ready` after each `start`.
 
@@ -53,7 +57,7 @@ def _run(job: Callable[[], Result], future: Future[Result]) -> None:
     try:
         future.set_result(job())
     except MemoryError:
-        future.set_exception(MdlzipError("out of memory: try fewer threads or smaller blocks"))
+        future.set_exception(OutOfMemoryError("out of memory: try fewer threads or smaller blocks"))
     except Exception as error:
         future.set_exception(error)
     except BaseException as interruption:

@@ -1,0 +1,1 @@
+"""mdlzip as a codec for array libraries, which find it through entry points."""

@@ -1,0 +1,97 @@
+"""The flags that several commands share. Each fills the field of `Request` with its name."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import click
+from click.shell_completion import CompletionItem
+
+from mdlzip.options import BEST
+from mdlzip.registry import CODES, VIEWS
+from mdlzip.settings import PRESETS
+
+Decorator: TypeAlias = Callable[[Any], Any]
+
+
+def parse_size(text: str) -> int:
+    """A number of bytes, as in 4096, 64k or 16MiB. As in xz, the units are powers of 1024."""
+    if match := re.fullmatch(r"(\d+) ?(?:([KMGT])I?)?B?", text.upper()):
+        return int(match[1]) << 10 * " KMGT".index(match[2] or " ")
+    raise ValueError(f"{text!r} is not a size such as 4096, 64k or 16MiB")
+
+
+def _complete_symbols(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    filters, plus, start = typed.rpartition("+")
+    return [filters + plus + name for name in VIEWS if name.startswith(start)]
+
+
+def complete_path(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    return [CompletionItem(typed, type="file")]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+# Plain strings: click.Path would stop at the first file that it cannot read.
+files = click.argument("files", nargs=-1, shell_complete=complete_path)
+
+output = _together(
+    click.option("-c", "--stdout", is_flag=True, help="Write to standard output."),
+    click.option(
+        "-o", "--output", metavar="FILE", shell_complete=complete_path, help="Write to FILE."
+    ),
+    click.option("-f", "--force", is_flag=True, help="Overwrite the output, or use a terminal."),
+    click.option("-k", "--keep", is_flag=True, help="Keep the input. This is the default."),
+    click.option("--rm", is_flag=True, help="Remove the input once the output is verified."),
+    click.option("-v", "--verbose", count=True, help="Report on each file."),
+)
+
+encoding = _together(
+    click.option("--best", is_flag=True, help="Choose among all codes: smallest, and slow."),
+    click.option(
+        "--code",
+        type=click.Choice([*CODES, BEST]),
+        metavar="NAME",
+        help=f"Use this code: {', '.join(CODES)}.",
+    ),
+    click.option(
+        "--symbols",
+        metavar="NAME",
+        shell_complete=_complete_symbols,
+        help=f"Read the input through this view: {', '.join(VIEWS)}.",
+    ),
+    click.option("--order", type=int, metavar="K", help="Use this order. Alone, it means markov."),
+    click.option(
+        "--block-size",
+        type=parse_size,
+        metavar="SIZE",
+        help="Up to 256MiB; the default is 16MiB. -0 to -9 set it to 256KiB, 512KiB, ... 128MiB.",
+    ),
+    *(click.option(f"-{level}", "preset", flag_value=level, hidden=True) for level in PRESETS),
+)
+
+max_size = click.option(
+    "--max-size", type=parse_size, metavar="SIZE", help="Refuse to decode more than SIZE."
+)
+
+recover = click.option("--recover", is_flag=True, help="Save the intact blocks of a damaged file.")
+
+common = _together(
+    click.option("--raw", is_flag=True, help="One bare message: no container, no checksum."),
+    click.option(
+        "-T",
+        "--threads",
+        type=int,
+        metavar="N",
+        help="Use N threads. The default, 0, is all cores.",
+    ),
+    click.option("-q", "--quiet", count=True, help="Print no warnings and no progress."),
+    click.help_option("-h", "--help"),
+)

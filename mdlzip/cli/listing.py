@@ -1,0 +1,35 @@
+"""`mdlzip -l`: sizes from the block headers alone."""
+
+import click
+
+from mdlzip.blocks import read_places, skip_block
+from mdlzip.cli.request import Request, for_each_file, open_input, shown
+from mdlzip.cli.terminal import printable
+
+_ROW = "{:>7} {:>7} {:>17} {:>17} {:>7}  {}"
+
+
+def list_files(request: Request) -> None:
+    if request.raw:
+        raise click.UsageError("a raw message has no headers to list: use mdlzip info --raw")
+    click.echo(_ROW.format("streams", "blocks", "compressed", "original", "ratio", "name"))
+    for_each_file(request, _list_file)
+
+
+def _list_file(request: Request, name: str) -> None:
+    streams = blocks = file_bytes = original_bytes = 0
+    with open_input(request, name, compressed=True) as file:
+        for place in read_places(file):
+            skip_block(file, place)
+            header = place.header
+            streams += header.last
+            file_bytes += header.block_bytes
+            blocks, original_bytes = place.number, place.stop
+            if request.verbose:
+                _print_row("", "", header.block_bytes, header.size_bytes, f"block {place.number}")
+    _print_row(f"{streams:,}", f"{blocks:,}", file_bytes, original_bytes, printable(shown(name)))
+
+
+def _print_row(streams: str, blocks: str, file_bytes: int, original_bytes: int, name: str) -> None:
+    ratio = f"{file_bytes / original_bytes:.3f}" if original_bytes else "-"
+    click.echo(_ROW.format(streams, blocks, f"{file_bytes:,}", f"{original_bytes:,}", ratio, name))

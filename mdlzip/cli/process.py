@@ -1,0 +1,48 @@
+"""The life of the process: signals and the exit."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+
+from mdlzip.cli.output import abandon_temporary_files
+
+_FATAL_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGPIPE")
+
+
+def run_as_process(work: Callable[[], int]) -> None:
+    """Do `work` and exit with its status.
+
+    Python answers signals on the main thread alone, and not during a kernel. So that thread waits.
+    """
+    for name in _FATAL_SIGNALS:
+        number = getattr(signal, name, None)
+        # Respect nohup. It is Python itself that ignores SIGPIPE.
+        if number and (name == "SIGPIPE" or signal.getsignal(number) != signal.SIG_IGN):
+            signal.signal(number, _die)
+    status = 1
+
+    def record() -> None:
+        nonlocal status
+        status = work()
+
+    worker = Thread(target=record)
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.1)  # A signal that lands on another thread does not end a wait.
+    if status:
+        # An ordinary exit would wait for blocks that are no longer wanted, and report a full disk
+        # a second time.
+        with suppress(OSError, AttributeError):
+            sys.stdout.flush()
+        os._exit(status)
+
+
+def _die(number: int, frame: object) -> None:
+    """Die of the signal itself, so that a shell loop stops too."""
+    abandon_temporary_files()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # The first process of a container survives its own signals.

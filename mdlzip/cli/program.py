@@ -1,0 +1,114 @@
+"""The command as a whole: xz's flags, unless the first argument names a subcommand."""
+
+from glob import escape
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from mdlzip import __version__
+from mdlzip.cli import commands, flags, terminal
+from mdlzip.cli.listing import list_files
+from mdlzip.cli.request import Request
+from mdlzip.errors import MdlzipError
+
+# Each command's home and summary. Only the one that runs is imported.
+SUBCOMMANDS = {
+    "compress": ("commands:compress", "Compress files."),
+    "decompress": ("commands:decompress", "Restore files."),
+    "info": ("commands:info", "Show where each bit of a compressed file went."),
+    "explain": ("explain:command", "Compare the hypotheses for a file, and show the winner."),
+    "verify": ("verify:command", "Check the claims of MDL theory against real files."),
+}
+
+
+def run(args: list[str]) -> int:
+    """Run the command and return its exit status. A failure is reported in one line."""
+    try:
+        return program.main(args, "mdlzip", standalone_mode=False) or 0
+    except click.ClickException as error:
+        terminal.say(error.format_message())
+        return error.exit_code
+    except (MdlzipError, OSError, MemoryError) as error:
+        terminal.say(terminal.reason(error))
+        return 1
+    except SystemExit as stop:  # click exits by itself after a closed pipe and after completing.
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+
+
+class _Program(click.Command):
+    """A click.Group would take every first argument for a subcommand, and no file could be one."""
+
+    def make_context(
+        self,
+        info_name: str | None,
+        args: list[str],
+        parent: click.Context | None = None,
+        **extra: Any,
+    ) -> click.Context:
+        if args and args[0] in SUBCOMMANDS:
+            home, _ = SUBCOMMANDS[args[0]]
+            command: click.Command = resolve_name(f"mdlzip.cli.{home}")
+            return command.make_context(f"{info_name} {args[0]}", args[1:], parent, **extra)
+        return super().make_context(info_name, args, parent, **extra)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        listing = ctx.params.get("list_")
+        if terminal.is_watched() and not ctx.params.get("quiet") and not listing:
+            terminal.announce_compiling()
+        return super().invoke(ctx) if ctx.command is self else ctx.command.invoke(ctx)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands, each with its own --help"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in SUBCOMMANDS.items()])
+
+
+def _complete_first(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    names = [name for name in SUBCOMMANDS if typed and name.startswith(typed)]
+    if not names or ctx.params.get("files"):
+        return flags.complete_path(ctx, param, typed)
+    # A shell completes either words or files, so the files that fit go among the words.
+    return [CompletionItem(str(word)) for word in (*names, *Path().glob(escape(typed) + "*"))]
+
+
+@click.command(cls=_Program)
+@click.argument("files", nargs=-1, shell_complete=_complete_first)
+@click.option("-z", "--compress", is_flag=True, help="Compress. This is the default.")
+@click.option("-d", "--decompress", is_flag=True, help="Decompress.")
+@click.option("-t", "--test", is_flag=True, help="Decode and check, and write nothing.")
+@click.option("-l", "--list", "list_", is_flag=True, help="List sizes, without decoding.")
+@flags.output
+@flags.encoding
+@flags.max_size
+@flags.recover
+@flags.common
+@click.version_option(__version__, "-V", "--version", message="mdlzip %(version)s")
+def program(compress: bool, decompress: bool, test: bool, list_: bool, **given: Any) -> None:
+    """Compress each FILE to FILE.mdlz, with the shortest description that MDL finds.
+
+    With no FILE, or with -, it filters standard input to standard output. For a file named like a
+    command, write ./info or put it after --.
+
+    \b
+    Examples:
+      mdlzip book.txt                    write book.txt.mdlz
+      mdlzip -d book.txt.mdlz            restore book.txt
+      mdlzip --best --rm *.log           smallest files, in place of the logs
+      tar -I mdlzip -cf src.tar.mdlz src
+      mdlzip info book.txt.mdlz          where each bit went
+    """
+    request = Request(**given)
+    if compress and (test or list_):
+        raise click.UsageError("-z cannot go with -t or -l")
+    if request.rm and (test or list_):
+        request.warn("--rm removes nothing with -t or -l")
+    if list_:
+        list_files(request)
+    elif test:
+        commands.check_files(request)
+    elif decompress:  # Even after -z, since tar adds -d to the flags that it was given.
+        commands.decompress_files(request)
+    else:
+        commands.compress_files(request)

@@ -1,0 +1,111 @@
+"""What the command line asked for, and the walk over its files."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import click
+
+from mdlzip.cli.terminal import reason, say
+from mdlzip.errors import MdlzipError
+from mdlzip.options import BEST, Choice
+from mdlzip.settings import block_bytes, thread_count
+
+STANDARD = "-"  # As a file's name: standard input or output.
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each field is the flag of the same name."""
+
+    files: tuple[str, ...]
+    output: str | None = None
+    stdout: bool = False
+    force: bool = False
+    keep: bool = False
+    rm: bool = False
+    quiet: int = 0
+    verbose: int = 0
+    code: str | None = None
+    best: bool = False
+    symbols: str | None = None
+    order: int | None = None
+    raw: bool = False
+    block_size: int | None = None
+    preset: int | None = None
+    threads: int | None = None
+    max_size: int | None = None
+    recover: bool = False
+
+    def __post_init__(self) -> None:
+        if self.best and self.code not in (None, BEST):
+            raise click.UsageError("--best picks the code, so it cannot go with --code")
+        if self.stdout and self.output not in (None, STANDARD):
+            raise click.UsageError("-c and -o name two different outputs")
+        if len(self.files) > 1 and self.output not in (None, STANDARD):
+            raise click.UsageError("-o takes one input: use -c to join several")
+        if self.recover and self.raw:
+            raise click.UsageError("a raw message has no blocks to recover")
+        try:  # Once now, rather than for every file.
+            _ = self.choice, self.block_bytes, thread_count(self.threads)
+        except MdlzipError as error:
+            raise click.UsageError(str(error)) from None
+
+    @property
+    def block_bytes(self) -> int:
+        return block_bytes(self.block_size, self.preset)
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(BEST if self.best else self.code, self.symbols, self.order)
+
+    def warn(self, text: str) -> None:
+        if not self.quiet:
+            say(text)
+
+
+def for_each_file(request: Request, action: Callable[[Request, str], None]) -> None:
+    """Act on every file, whatever befalls the others, and exit with 1 if any failed."""
+    failed = False
+    for name in request.files or (STANDARD,):
+        try:
+            action(request, name)
+        except BrokenPipeError:
+            raise
+        except (MdlzipError, OSError, MemoryError) as error:
+            failed = True
+            label = f"{shown(name)}: "
+            say(label + reason(error).removeprefix(label))
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def shown(name: str) -> str:
+    return "(stdin)" if name == STANDARD else name
+
+
+@contextmanager
+def open_input(request: Request, name: str, compressed: bool) -> Iterator[IO[bytes]]:
+    if name != STANDARD:
+        with Path(name).open("rb") as file:
+            yield file
+    elif sys.stdin is None:
+        raise MdlzipError("standard input is closed")
+    elif compressed and sys.stdin.isatty() and not request.force:
+        raise MdlzipError("compressed data is not read from a terminal: name a file, or see --help")
+    else:
+        yield sys.stdin.buffer
+
+
+def regular_status(file: IO[bytes]) -> os.stat_result | None:
+    """The status of a regular file, or None for a pipe, a device or anything else."""
+    try:
+        status = os.fstat(file.fileno())
+    except OSError:
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None

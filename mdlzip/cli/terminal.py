@@ -1,0 +1,86 @@
+"""What the command says on standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from threading import Event, RLock, Thread
+from typing import Any
+
+import click
+
+_PROGRESS_DELAY_SECONDS = 1
+_PROGRESS_TICK_SECONDS = 0.25
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with nothing in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def say(text: str) -> None:
+    click.echo(f"mdlzip: {printable(text)}", err=True)
+
+
+def reason(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) or "out of memory"  # Only a MemoryError comes without words.
+
+
+def is_watched() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+@contextmanager
+def progress(name: str, total_bytes: int | None, quiet: bool) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the bytes done so far. Long work on a terminal gets a bar."""
+    if quiet or not is_watched():
+        yield lambda done_bytes: None
+        return
+    from tqdm import tqdm
+
+    tqdm.set_lock(RLock())  # Its own lock is a system semaphore, which a signal would leak.
+    bar = tqdm(
+        desc=printable(name),
+        total=total_bytes,
+        unit="B",
+        unit_scale=True,
+        leave=False,
+        miniters=0,
+        smoothing=0,
+        delay=_PROGRESS_DELAY_SECONDS,
+    )
+    finished = Event()
+
+    def tick() -> None:  # One block can take many seconds.
+        while not finished.wait(_PROGRESS_TICK_SECONDS):
+            bar.update(0)
+
+    ticker = Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield lambda done_bytes: bar.update(done_bytes - bar.n)
+    finally:
+        finished.set()
+        ticker.join()
+        bar.close()
+
+
+@cache
+def announce_compiling() -> None:
+    """Explain the pause when a kernel is not in the cache."""
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        announced = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.announced:
+                self.announced = True
+                say("compiling for this machine; later runs start at once")
+
+        def on_end(self, _: Any) -> None:
+            """There is nothing to add."""
+
+    event.register("numba:compile", Announcer())
