@@ -1,0 +1,82 @@
+"""The distinct stretches of a given length in the symbols, so that each is sorted only once."""
+
+import numpy as np
+
+from mdlzip.arrays import Integers, i64, u64
+from mdlzip.jit import kernel, step
+from mdlzip.symbols import Symbols
+
+_KEY_BITS = 62
+_FIRST_SLOTS, _MOST_SLOTS = 1 << 20, 1 << 22
+_GOLDEN = 0x61C8864680B583EB  # 2^64 / φ², which spreads neighbouring keys far apart.
+
+
+def distinct_grams(symbols: Symbols, depth: int, most: int) -> Integers | None:
+    """A gram for each distinct symbol with `depth` symbols before it, or None if over `most`.
+
+    A gram is `first position << 32 | occurrences`, and they come in order of position. Equal
+    stretches stay apart near the start of a sequence, and where merging would save too little.
+    """
+    shape = symbols.shape
+    if depth <= deepest_merged(shape.m):
+        possible = min(shape.n, shape.m ** (depth + 1) + depth * len(shape.ends))
+        slots = min(_FIRST_SLOTS, 2 << possible.bit_length())
+        while slots <= _MOST_SLOTS:
+            table = np.zeros((slots, 2), np.uint64)
+            if _merge(symbols.values, shape.ends, _symbol_bits(shape.m), depth, table):
+                grams = table[:, 1][table[:, 1] > 0]
+                grams.sort()
+                return grams if len(grams) <= most else None
+            slots *= 4
+    return np.arange(1, shape.n << 32, 1 << 32, np.uint64) if shape.n <= most else None
+
+
+def deepest_merged(m: int) -> int:
+    """The longest context that fits in a key together with its symbol."""
+    return _KEY_BITS // _symbol_bits(m) - 1
+
+
+@step
+def position_of(gram: int) -> int:
+    return i64(gram >> u64(32))
+
+
+@step
+def occurrences(gram: int) -> int:
+    return i64(gram & u64(0xFFFFFFFF))
+
+
+@step
+def first_slot(key: int, slots: int) -> int:
+    """Where to look first for `key` in a hash table whose size is a power of two."""
+    return i64(np.multiply(u64(key), u64(_GOLDEN)) >> u64(40)) & slots - 1
+
+
+def _symbol_bits(m: int) -> int:
+    return max(m - 1, 1).bit_length()
+
+
+@kernel
+def _merge(values: Integers, ends: Integers, symbol_bits: int, depth: int, table: Integers) -> bool:
+    """Fill the hash table with rows of key and gram. False if it gets too full."""
+    slots = len(table)
+    room = slots * 5 // 8
+    context_mask = (1 << symbol_bits * depth) - 1
+    start = 0
+    for end in ends:
+        recent = 0
+        for i in range(start, end):
+            recent = (recent & context_mask) << symbol_bits | i64(values[u64(i)])
+            key = recent if i - start >= depth else 1 << _KEY_BITS | i
+            slot = first_slot(key, slots)
+            while table[u64(slot), 1] and table[u64(slot), 0] != u64(key):
+                slot = slot + 1 & slots - 1
+            if not table[u64(slot), 1]:
+                if room == 0:
+                    return False
+                room -= 1
+                table[u64(slot), 0] = key
+                table[u64(slot), 1] = u64(i) << u64(32)
+            table[u64(slot), 1] += u64(1)
+        start = end
+    return True

@@ -1,0 +1,128 @@
+"""Part two: finding each symbol's leaf, and coding the symbol with that leaf's intervals.
+
+A leaf and the symbol after it fix the next context to one more than the leaf's depth. Each entry
+remembers the node that this led to, so most symbols need no walk from the root.
+"""
+
+from secrets import randbits
+from typing import NamedTuple
+
+import numpy as np
+
+from mdlzip.arrays import Integers, Words, i64, u64
+from mdlzip.codes.context_tree.description import DEPTH, FIRST, SIZE, SPLIT, Table
+from mdlzip.codes.context_tree.grams import first_slot
+from mdlzip.coding import range_coder as rc
+from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.errors import DamagedError
+from mdlzip.jit import kernel, step
+from mdlzip.symbols import Shape, Symbols
+
+_SALT = randbits(62)  # So that no message can be made to crowd the hash table.
+
+
+class _Links(NamedTuple):
+    """What has been found out about the tree so far."""
+
+    resume: Integers  # For each entry, where the next walk may begin.
+    met: Integers  # For each node, how many of its children have occurred.
+    children: Integers  # A hash table of (parent · m + older symbol) << 23 | child.
+    salt: int
+
+
+def encode(table: Table, symbols: Symbols, uniform: int, data_bits: float, out: BitWriter) -> None:
+    """The first `uniform` symbols of each sequence are coded uniformly, as are any with no leaf."""
+    shape, words = symbols.shape, rc.room_for(data_bits + symbols.shape.n / 64)
+    coder, _ = _code(False, words, symbols.values, shape.ends, shape.m, uniform, table, _new(table))
+    rc.finish_encoder(coder, words, out)
+
+
+def decode(table: Table, source: BitReader, shape: Shape, uniform: int) -> Integers:
+    words, values = source.words(), shape.empty()
+    coder, whole = _code(True, words, values, shape.ends, shape.m, uniform, table, _new(table))
+    if not whole:
+        raise DamagedError("the data has more contexts than the model")
+    rc.finish_decoder(coder, words, source)
+    return values
+
+
+def _new(table: Table) -> _Links:
+    nodes = len(table.nodes)
+    return _Links(
+        np.zeros(len(table.symbol), np.uint32),
+        np.zeros(nodes, np.uint32),
+        np.zeros(2 << (nodes - 1).bit_length(), np.int64),
+        _SALT,
+    )
+
+
+@kernel
+def _code(
+    reading: bool,
+    words: Words,
+    values: Integers,
+    ends: Integers,
+    m: int,
+    uniform: int,
+    table: Table,
+    links: _Links,
+) -> tuple[rc.Coder, bool]:
+    coder = rc.start_decoder(words) if reading else rc.start_encoder()
+    nodes = table.nodes
+    start = 0
+    for end in ends:
+        node = entry = known_depth = 0
+        for i in range(start, end):
+            while nodes[u64(node), SPLIT] and nodes[u64(node), DEPTH] < i - start:
+                depth = i64(nodes[u64(node), DEPTH])
+                node = _child(nodes, links, node, node * m + i64(values[u64(i - depth - 1)]))
+                if node == 0:
+                    return coder, False
+                if depth < known_depth:
+                    links.resume[u64(entry)] = node
+            if nodes[u64(node), SPLIT] or i - start < uniform:
+                if reading:
+                    coder, values[i] = rc.take_uniform(coder, words, m)
+                else:
+                    coder = rc.put_uniform(coder, words, i64(values[i]), m)
+                node = known_depth = 0
+                continue
+            first, size = i64(nodes[u64(node), FIRST]), i64(nodes[u64(node), SIZE])
+            if reading:
+                coder, entry = rc.take_entry(coder, words, table.cumulative, first, size)
+                values[u64(i)] = table.symbol[u64(entry)]
+            else:
+                symbol = i64(values[u64(i)])
+                entry = first + symbol if size == m else _find(table.symbol, first, size, symbol)
+                coder = rc.put_entry(coder, words, table.cumulative, entry)
+            known_depth = i64(nodes[u64(node), DEPTH]) + 1
+            node = i64(links.resume[u64(entry)])
+        start = end
+    return coder, True
+
+
+@step
+def _child(nodes: Integers, links: _Links, parent: int, key: int) -> int:
+    """The child for `key`: the next unclaimed one if it is new, and 0 if there is none left."""
+    slots = len(links.children)
+    slot = first_slot(key ^ links.salt, slots)
+    while links.children[u64(slot)]:
+        found = i64(links.children[u64(slot)])
+        if found >> 23 == key:
+            return found & (1 << 23) - 1
+        slot = slot + 1 & slots - 1
+    if links.met[parent] == nodes[parent, SIZE]:
+        return 0
+    child = i64(nodes[parent, FIRST]) + i64(links.met[parent])
+    links.met[parent] += 1
+    links.children[slot] = key << 23 | child
+    return child
+
+
+@step
+def _find(symbols: Integers, entry: int, size: int, symbol: int) -> int:
+    while size > 1:
+        half = size >> 1
+        entry += half if symbols[u64(entry + half)] <= symbol else 0
+        size -= half
+    return entry

@@ -1,0 +1,100 @@
+"""Markov chains, with θ stated only as precisely as pays.
+
+A context that occurs N times, with r different symbols after it, costs about
+
+    (which r symbols)  +  (r − 1)/2 · log N  −  log P(its symbols | θ)
+
+and a context that never occurs costs nothing. The chain is sent as the context tree whose leaves
+are all at depth k, except that a branch stops as soon as one symbol is certain.
+
+Memory is that of `tree`. An order that needs a larger tree than the format allows is refused.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from math import inf
+
+import numpy as np
+
+from mdlzip.arrays import Floats
+from mdlzip.codes import contexts
+from mdlzip.codes.context_tree import counting
+from mdlzip.codes.context_tree.counting import Counts
+from mdlzip.codes.context_tree.grams import deepest_merged, distinct_grams
+from mdlzip.codes.context_tree.model import LEAST_SHARE, ContextTree, Leaf, refuse_length
+from mdlzip.codes.interface import Fit
+from mdlzip.coding.bits import gamma_bits
+from mdlzip.errors import UnsuitableError
+from mdlzip.limits import MAX_ORDER
+from mdlzip.symbols import Shape, Symbols
+
+_DOUBT = 0.15  # How far one order's estimate may be off, once another's is known exactly.
+
+
+class Mml(ContextTree):
+    variable_order = False
+
+    @classmethod
+    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
+        refuse_length("mml", symbols.shape)
+        if order is None:
+            return cls._best_order(symbols, limit_bits)
+        counts = counting.count(symbols, order)
+        if counts is None:
+            raise UnsuitableError(
+                f"mml of order {order} would not fit in memory: too many different contexts "
+                "occur. Try a lower order or a smaller block"
+            )
+        return cls.priced(symbols, counts, order)
+
+    @classmethod
+    def _best_order(cls, symbols: Symbols, limit_bits: float) -> Fit | None:
+        """Estimate every order until a higher one stops paying, then price the close ones."""
+        for counts in counting.deepening(symbols, *_orders_to_search(symbols.shape)):
+            model_bits, data_bits = _estimates(counts, symbols.shape)
+            if not _still_falling((model_bits + data_bits).tolist()):
+                break
+        best, share = None, LEAST_SHARE
+        for order in (model_bits + data_bits).argsort(kind="stable").tolist():
+            if data_bits[order] + share * model_bits[order] - 4 < limit_bits:
+                fit = cls.priced(symbols, counts, order)
+                if best is None or (fit.bits, order) < (best.bits, best.model.order):
+                    best, limit_bits = fit, min(fit.bits, limit_bits)
+                    share = min((fit.bits - data_bits[order]) / model_bits[order], 1) - _DOUBT
+        return best
+
+    def leaves(self) -> Iterator[Leaf]:
+        """Each context of k symbols that occurs, oldest first, with the m probabilities sent."""
+        symbols, k, nodes = self._fitted.symbols, self.order, self._leaf_nodes()
+        grams = distinct_grams(symbols, k, symbols.shape.n)
+        assert grams is not None
+        stops = (grams >> 32).astype(np.int64)
+        ends = symbols.shape.ends
+        stops = stops[
+            stops - k >= (ends - symbols.shape.lengths)[ends.searchsorted(stops, "right")]
+        ]
+        for context in sorted({tuple(symbols.values[stop - k : stop].tolist()) for stop in stops}):
+            suffix = next(context[cut:] for cut in range(k + 1) if context[cut:] in nodes)
+            yield context, self._probabilities(nodes[suffix])
+
+
+def _orders_to_search(shape: Shape) -> tuple[int, int]:
+    """The search reaches at least the first order and at most the second."""
+    return 3 if shape.n < 1 << 12 else 1, MAX_ORDER if shape.n < 1 << 18 else deepest_merged(
+        shape.m
+    )
+
+
+def _still_falling(totals: list[float]) -> bool:
+    """Whether the highest order is the best, by a gain that has not all but dried up."""
+    *_, before, gain = 0.0, 0.0, *(lower - higher for lower, higher in pairwise(totals))
+    return totals[-1] == min(totals) and gain > before / 4
+
+
+def _estimates(counts: Counts, shape: Shape) -> tuple[Floats, Floats]:
+    """The two parts of the message, for each order that `counts` reaches."""
+    orders = range(int(counts.depth[-1]) + 1)
+    model_bits = np.bincount(counts.depth, counts.node_bits).cumsum()
+    model_bits += np.bincount(counts.depth, counts.theta_bits) + [gamma_bits(k + 1) for k in orders]
+    starts_bits = [contexts.start_bits(shape, k) for k in orders]
+    return model_bits, np.bincount(counts.depth, counts.data_bits) + starts_bits
