@@ -1,0 +1,1 @@
+"""Explaining a sequence, and using its model."""

@@ -1,0 +1,92 @@
+"""Taking sequences out of a table: a file's, a DataFrame or a dict of columns."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from mdlzip.analysis.labels import as_list, decoded, grouped
+from mdlzip.analysis.layout import shown
+from mdlzip.errors import MdlzipError
+from mdlzip.views.table import NUMBER, Table
+
+MISSING_CELLS = (b"", b"NA")
+LISTED_COLUMNS = 30
+
+
+def from_file(table: Table, column: Hashable, group: Hashable | None) -> list[list[Any]]:
+    """Columns are known by name, or by number from 1."""
+    names, rows = table.header, table.rows()
+    if names is None and rows and isinstance(column, str) and not column.isdecimal():
+        names, *rows = rows  # Asking by name settles that the first row is a header.
+    width = len(names) if names else max(map(len, rows), default=0)
+    for number, row in enumerate(rows, 1):
+        if len(row) > width:
+            raise MdlzipError(
+                f"row {number:,} of the data has {len(row)} cells, but {width} columns are named: "
+                "a label that holds the separator needs quotes"
+            )
+
+    def cells(wanted: Hashable) -> list[str | None]:
+        at = _place(wanted, list(map(decoded, names or ())), width)
+        found = [row[at] if at < len(row) else b"" for row in rows]
+        label_of = {cell: decoded(cell) for cell in set(found) if cell not in MISSING_CELLS}
+        return list(map(label_of.get, found))
+
+    return [cells(column)] if group is None else grouped(cells(column), cells(group))
+
+
+def from_frame(frame: Any, column: Hashable, group: Hashable | None) -> list[list[Any]]:
+    if not (hasattr(frame, "columns") or isinstance(frame, Mapping)):
+        raise MdlzipError(f"column= needs a table, not {type(frame).__name__}")
+    names = list(getattr(frame, "columns", frame))
+
+    def cells(wanted: Hashable) -> list[Any]:
+        if wanted not in names:
+            raise _no_such_column(wanted, names)
+        return as_list(frame[wanted])
+
+    return [cells(column)] if group is None else grouped(cells(column), cells(group))
+
+
+def refuse_columns(table: Table) -> None:
+    """Read whole, a table would give its row numbers and its data as symbols of one sequence."""
+    if table.header and table.has_columns:
+        raise MdlzipError(
+            f"this is a table with the columns {_listed(list(map(decoded, table.header)))}: name "
+            "the sequence with --column, and with --group any column that tells sequences apart"
+        )
+    if _starts_with_keys(table.first_rows):
+        raise MdlzipError(
+            "the first cell of each row looks like a key, not a symbol: pick columns by number, as "
+            "in --column 2 --group 1, or use --symbols tokens to read each row as a sequence"
+        )
+
+
+def _starts_with_keys(rows: list[list[bytes]]) -> bool:
+    """Whether the first column shares nothing with the rest, and is varied or alone numeric."""
+    firsts = {row[0] for row in rows}
+    others = {cell for row in rows for cell in row[1:]}
+    if len(rows) < 8 or 2 * sum(len(row) < 2 for row in rows) > len(rows):
+        return False
+    numbered = all(map(NUMBER.fullmatch, firsts)) and not any(map(NUMBER.fullmatch, others))
+    varied = len(firsts) >= max(8, len(rows) / 10)
+    return firsts.isdisjoint(others) and (numbered or varied)
+
+
+def _place(wanted: Hashable, names: list[str], width: int) -> int:
+    text = str(wanted)
+    if names.count(text) > 1:
+        raise MdlzipError(f"several columns are named {text!r}: give one's number, from 1")
+    if text in names:
+        return names.index(text)
+    if text.isdecimal() and 1 <= int(text) <= width:
+        return int(text) - 1
+    raise _no_such_column(wanted, names or list(range(1, width + 1)))
+
+
+def _no_such_column(wanted: Hashable, names: list[Any]) -> MdlzipError:
+    return MdlzipError(f"there is no column {wanted!r}: the columns are {_listed(names)}")
+
+
+def _listed(names: list[Any]) -> str:
+    more = ", …" * (len(names) > LISTED_COLUMNS)
+    return (", ".join(shown(name)[:40] for name in names[:LISTED_COLUMNS]) or "none") + more

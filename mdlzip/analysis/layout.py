@@ -1,0 +1,87 @@
+"""Paragraphs and tables, set as plain text or as HTML. Users' text stays text in both."""
+
+import textwrap
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import TypeAlias
+from unicodedata import combining, east_asian_width
+
+WIDTH = 96
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns are set flush right, except those numbered in `left`."""
+
+    header: list[str]
+    rows: list[list[str]]
+    left: tuple[int, ...] = (0,)
+
+
+Block: TypeAlias = str | Table
+
+
+def shown(label: Hashable) -> str:
+    """A label as it can be read: quoted and escaped if it is blank or has control characters."""
+    text = str(label)
+    return text if text and text.isprintable() and text == text.strip() else repr(text)
+
+
+def shown_context(labels: Sequence[Hashable], context: Sequence[int]) -> str:
+    if not context:
+        return "(any)"
+    if all(len(str(label)) == 1 for label in labels):
+        return shown("".join(str(labels[symbol]) for symbol in context))
+    return " > ".join(shown(labels[symbol]) for symbol in context)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def to_text(blocks: list[Block]) -> str:
+    return "\n\n".join(
+        _text_table(block)
+        if isinstance(block, Table)
+        else textwrap.fill(block, WIDTH, break_long_words=False, break_on_hyphens=False)
+        for block in blocks
+    )
+
+
+def to_html(blocks: list[Block]) -> str:
+    body = "".join(
+        _html_table(block) if isinstance(block, Table) else f"<p>{escape(block)}</p>"
+        for block in blocks
+    )
+    # These classes keep a notebook from setting a label such as $x$ as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _text_table(table: Table) -> str:
+    rows = [table.header, *table.rows]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        gap = " " * (widths[column] - _width(cell))
+        return cell + gap if column in table.left else gap + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+
+
+def _width(text: str) -> int:
+    """The columns that `text` takes on a terminal."""
+    return sum(1 + (east_asian_width(c) in "WF") for c in text if not combining(c))
+
+
+def _html_table(table: Table) -> str:
+    def row(tag: str, cells: list[str]) -> str:
+        sides = ("left" if column in table.left else "right" for column in range(len(cells)))
+        tags = (
+            f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
+            for side, cell in zip(sides, cells, strict=True)
+        )
+        return f"<tr>{''.join(tags)}</tr>"
+
+    body = "".join(row("td", cells) for cells in table.rows)
+    return f"<table><thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"

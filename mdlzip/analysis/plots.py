@@ -1,0 +1,166 @@
+"""An explanation as one figure. matplotlib is imported only when one is drawn."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from math import log2
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mdlzip.analysis import counts
+from mdlzip.analysis.findings import Findings
+from mdlzip.analysis.layout import shown
+from mdlzip.analysis.ranking import NULL
+from mdlzip.errors import MdlzipError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MODEL, DATA, MARK, FAINT = "#e69f00", "#0072b2", "#d55e00", "#888888"
+DRAWN_LEAVES = 24
+DRAWN_POINTS = 5000
+WINDOWS = 100
+STYLE = {
+    "text.parse_math": False,  # A label such as $x$ stays as it was typed.
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "legend.frameon": False,
+    "svg.hashsalt": "mdlzip",
+}
+
+
+def check_can_plot(path: str | PathLike[str] | None) -> None:
+    if path is not None and Path(path).suffix.lower() not in (".png", ".svg"):
+        raise MdlzipError(f"a plot's name must end in .svg or .png, not {Path(path).name!r}")
+    if not find_spec("matplotlib"):
+        raise MdlzipError("plots need matplotlib: pip install 'mdlzip[plot]'")
+
+
+def plot(findings: Findings, path: str | PathLike[str] | None) -> "Figure":
+    check_can_plot(path)
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    panels: list[Callable[[Axes, Findings], None]] = [_hypotheses]
+    panels += [_orders] if len(findings.ladder) > 1 else []
+    panels += [_tree] if findings.tree else []
+    panels += [_cost] if findings.chain else []
+    panels += [_curve, _residuals] if findings.curve else []
+    columns = min(len(panels), 2)
+    rows = -(-len(panels) // columns)
+    with rc_context(STYLE):
+        figure = Figure(figsize=(6.5 * columns, 4.6 * rows), layout="constrained")
+        for place, draw in enumerate(panels, 1):
+            draw(figure.add_subplot(rows, columns, place), findings)
+        if path is not None:
+            figure.savefig(path, dpi=110)
+    return figure
+
+
+def _hypotheses(axes: "Axes", findings: Findings) -> None:
+    """Each code at its best."""
+    best = {row.code: row for row in reversed(findings.hypotheses)}
+    rows = [row for row in findings.hypotheses if best[row.code] is row]
+    bars = axes.barh([row.name for row in rows], [row.behind_bits for row in rows], color=DATA)
+    notes = [f"{row.behind_bits:,.0f}" for row in rows]
+    axes.bar_label(bars, [f"wins with {rows[0].total_bits:,.0f} bits", *notes[1:]], padding=3)
+    axes.invert_yaxis()
+    axes.set_xlim(0, 1.2 * max(rows[-1].behind_bits, 1))
+    axes.set(title="Each code at its best", xlabel="bits behind the winner")
+
+
+def _orders(axes: "Axes", findings: Findings) -> None:
+    rows = findings.ladder
+    orders = [row.order or 0 for row in rows]
+    totals = [row.model_bits + row.data_bits for row in rows]
+    best = totals.index(min(totals))
+    axes.plot(orders, totals, "o-", color="black", label="L(H) + L(D|H)")
+    axes.plot(orders, [row.data_bits for row in rows], ".-", color=DATA, label="L(D|H)")
+    axes.plot(orders, [row.model_bits for row in rows], ".-", color=MODEL, label="L(H)")
+    axes.plot(orders[best], totals[best], "o", ms=13, mfc="none", color=MARK, label="shortest")
+    if not findings.reading.numeric:
+        null = next(row for row in findings.hypotheses if row.code == NULL)
+        axes.axhline(null.data_bits, color=FAINT, linestyle=":", label="null theory")
+    # Parameters grow exponentially with the order, and would flatten all that matters.
+    axes.set_ylim(0, 1.1 * min(max(totals), 2 * totals[0]) + 1)
+    axes.set_xticks(orders)
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    order = "degree" if findings.reading.numeric else "order"
+    axes.set(title=f"The two parts of {rows[0].code}", xlabel=order, ylabel="bits")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=5, columnspacing=1)
+
+
+def _tree(axes: "Axes", findings: Findings) -> None:
+    """The root is on the right, so that each path reads from left to right as its context does."""
+    assert findings.tree
+    labels = findings.reading.labels
+    leaves = findings.tree.in_order(DRAWN_LEAVES)
+    heights: dict[tuple[int, ...], list[int]] = {}
+    for height, leaf in enumerate(leaves):
+        for start in range(len(leaf.context) + 1):
+            heights.setdefault(leaf.context[start:], []).append(height)
+        symbol, chance = max(leaf.probabilities.items(), key=lambda item: item[1])
+        axes.plot([-len(leaf.context), 0.3], [height, height], ":", color="#dddddd", zorder=0)
+        axes.text(0.35, height, f"{_short(labels[symbol])}  {chance:.2f}", va="center", size=9)
+
+    place = {node: (-len(node), float(np.mean(below))) for node, below in heights.items()}
+    box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": DATA}
+    for node, (x, y) in place.items():
+        if node:
+            axes.plot([x, x + 1, x + 1], [y, y, place[node[1:]][1]], color=DATA, linewidth=1)
+            axes.text(x, y, _short(labels[node[0]]), ha="center", va="center", size=8, bbox=box)
+    axes.plot(*place[()], "o", color=DATA)
+
+    depth = max(map(len, place))
+    axes.set(xlim=(-depth - 0.5, 0.7 + depth / 4), ylim=(len(leaves) - 0.4, -0.6), yticks=[])
+    axes.set_xticks(range(-depth, 0), map(str, range(depth, 0, -1)))
+    axes.spines["left"].set_visible(False)
+    title = "The context tree, and the likeliest next symbol"
+    if len(leaves) < findings.tree.contexts:
+        title += f"\n(the {len(leaves)} commonest of {findings.tree.contexts:,} contexts)"
+    axes.set(title=title, xlabel="symbols back")
+
+
+def _short(label: object) -> str:
+    text = shown(label)
+    return text if len(text) <= 14 else text[:13] + "…"
+
+
+def _cost(axes: "Axes", findings: Findings) -> None:
+    symbols = findings.reading.symbols
+    n = symbols.shape.n
+    bits = -np.log2(counts.smoothed_probabilities(findings.levels, symbols.values, symbols.shape))
+    edges = np.linspace(0, n, min(WINDOWS, -(-n // 20)) + 1).astype(np.int64)
+    means = np.add.reduceat(bits, edges[:-1]) / np.diff(edges)
+    uniform = log2(symbols.shape.m)
+    axes.stairs(means, edges, baseline=None, color=DATA, label=f"order {findings.markov_order}")
+    axes.axhline(bits.mean(), color=MARK, linewidth=1, label="mean")
+    axes.axhline(uniform, color=FAINT, linestyle=":", label="null theory")
+    axes.set(xlim=(0, n), ylim=(0, 1.1 * max(means.max(), uniform, 1)))
+    axes.set(title="Cost along the sequence", xlabel="position", ylabel="bits a symbol")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
+
+
+def _curve(axes: "Axes", findings: Findings) -> None:
+    curve = findings.curve
+    assert curve
+    some = slice(None, None, -(-len(curve.x) // DRAWN_POINTS))
+    axes.plot(curve.x[some], curve.y[some], ".", color=DATA, markersize=4)
+    x = np.linspace(curve.x.min(), curve.x.max(), 400)
+    axes.plot(x, curve.polynomial(x), color=MARK)
+    axes.set(title=f"The polynomial of degree {curve.degree}", xlabel="x", ylabel="y")
+
+
+def _residuals(axes: "Axes", findings: Findings) -> None:
+    curve = findings.curve
+    assert curve
+    some = slice(None, None, -(-len(curve.x) // DRAWN_POINTS))
+    x = curve.x[some]
+    axes.plot(x, curve.y[some] - curve.polynomial(x), ".", color=DATA, markersize=4)
+    axes.axhline(0, color=MARK)
+    axes.set(title="What it leaves unexplained", xlabel="x", ylabel="residual")

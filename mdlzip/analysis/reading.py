@@ -1,0 +1,186 @@
+"""From a file or a Python object to the symbols on which all models are compared."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from os.path import isfile
+from pathlib import Path
+from typing import Any
+
+from mdlzip.analysis import columns
+from mdlzip.analysis.labels import Labelled, as_sequences, decoded, encoded, number_labels
+from mdlzip.analysis.layout import counted, shown
+from mdlzip.analysis.settling import are_measurements, could_be_measurements, refuse_utf16, settle
+from mdlzip.arrays import Bytes, as_array
+from mdlzip.errors import MdlzipError
+from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
+from mdlzip.message import Stage
+from mdlzip.options import Choice, symbols_name
+from mdlzip.selection import read_as
+from mdlzip.symbols import Symbols
+from mdlzip.views.table import NUMBER, read_table
+from mdlzip.views.tokens import render
+
+LISTED_LABELS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    data: Bytes  # What each message decodes to.
+    stages: tuple[Stage, ...]
+    symbols: Symbols
+    manner: str
+    notes: tuple[str, ...]
+
+    @property
+    def view(self) -> str:
+        return symbols_name(tuple(stage.view.name for stage in self.stages))
+
+    @property
+    def numeric(self) -> bool:
+        return self.stages[-1].view.numeric
+
+    @cached_property
+    def labels(self) -> list[str]:
+        last = self.stages[-1]
+        return [] if self.numeric else list(map(decoded, last.view.load().labels(last.aside)))
+
+    @property
+    def sequences(self) -> int:
+        return int((self.symbols.shape.lengths > 0).sum())
+
+    @property
+    def description(self) -> str:
+        size = counted(self.symbols.shape.n, "number" if self.numeric else "symbol")
+        if self.sequences > 1:
+            size += f" in {self.sequences:,} sequences"
+        if self.labels:
+            size += f", {len(self.labels):,} distinct"
+        if 0 < len(self.labels) <= LISTED_LABELS:
+            size += ": " + ", ".join(map(shown, self.labels))
+        return " ".join([f"Read as {self.view} ({self.manner}): {size}.", *self.notes])
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "symbols": self.view,
+            "manner": self.manner,
+            "notes": list(self.notes),
+            "n": self.symbols.shape.n,
+            "sequences": self.sequences,
+            "labels": self.labels,
+        }
+
+
+def read(
+    data: Any, symbols: str | None, column: Hashable | None, group: Hashable | None
+) -> Reading:
+    """Read up to one block of a file, or labels spelt out as a file, ready to be encoded."""
+    per_byte = Choice(symbols=symbols).views[-1].load().symbols_per_byte if symbols else 1
+    most_bytes = DEFAULT_BLOCK_BYTES // per_byte
+    content, notes = file_content(data, most_bytes), []
+    if content is not None and len(content) > most_bytes:
+        content = _whole_lines(content[:most_bytes])
+        notes.append(f"The input is longer: only its first {len(content):,} bytes were read.")
+
+    manner = None
+    if content is None or column is not None or group is not None:
+        labelled = _extract(data, content, column, group)
+        content, symbols = _spell_out(labelled, symbols)
+        manner = "given in Python" if column is None else f"the column {shown(column)}"
+        manner += "" if group is None else f", one sequence for each {shown(group)}"
+        if labelled.missing:
+            notes.append(f"Left out {counted(labelled.missing, 'missing value')}, each a break.")
+
+    array, settled = as_array(content), symbols is None
+    if symbols is None:
+        symbols, reason = settle(array)
+        notes += [f"It was not read as tokens because {reason}."] if reason else []
+    stages, values = read_as(array, Choice(symbols=symbols).views)
+    if settled and symbols == "tokens" and values.shape.n == len(array):
+        stages, values = read_as(array, Choice(symbols="bytes").views)  # The same, with no layout.
+    manner = manner or stages[-1].view.load().describe(stages[-1].aside)
+    return Reading(array, stages, values, manner, tuple(notes))
+
+
+def read_labels(
+    data: Any, symbols: str | None, column: Hashable | None = None, group: Hashable | None = None
+) -> tuple[Labelled, str | None]:
+    """All the symbols with their labels, and the view that read them, if one did."""
+    content = file_content(data, MAX_BLOCK_BYTES)
+    _check_size(content or b"")
+    if content is None or column is not None or group is not None:
+        _require_tokens(symbols)
+        return _extract(data, content, column, group), None
+    array = as_array(content)
+    name = symbols or settle(array)[0]
+    if name == "bytes" and symbols is None and isinstance(data, str):
+        return number_labels([list(data)]), None
+    *filters, view = Choice(symbols=name).views
+    if filters or view.numeric:
+        raise MdlzipError(
+            f"a chain is fitted to labels, not to {name}: "
+            'put measurements in bins, or give symbols="tokens" to take each as a label'
+        )
+    values, aside = view.load().split(array)
+    return Labelled(values, tuple(map(decoded, view.load().labels(aside)))), name
+
+
+def file_content(data: Any, most_bytes: int) -> bytes | None:
+    """The bytes of a file or a text, up to one more than `most_bytes`. None for anything else."""
+    if isinstance(data, PathLike):
+        with Path(data).open("rb") as file:
+            return file.read(most_bytes + 1)
+    if hasattr(data, "readline"):
+        data = data.read(most_bytes + 1)
+    elif isinstance(data, str) and "." in data[-9:] and isfile(data):  # noqa: PTH113
+        raise MdlzipError(f"a string is taken as the data: for the file, pass Path({data!r})")
+    if isinstance(data, str):
+        return encoded(data[: most_bytes + 1])
+    return (
+        bytes(data)[: most_bytes + 1] if isinstance(data, bytes | bytearray | memoryview) else None
+    )
+
+
+def _whole_lines(content: bytes) -> bytes:
+    """Drop a last line that was cut, unless it is a long one."""
+    return content[: content.rfind(b"\n", -4096) + 1] or content
+
+
+def _extract(
+    data: Any, content: bytes | None, column: Hashable | None, group: Hashable | None
+) -> Labelled:
+    if column is None and group is not None:
+        raise MdlzipError("--group needs --column, to name the sequence")
+    if column is None:
+        return number_labels(as_sequences(data))
+    if content is None:
+        return number_labels(columns.from_frame(data, column, group))
+    refuse_utf16(content)
+    return number_labels(columns.from_file(read_table(as_array(content)), column, group))
+
+
+def _spell_out(labelled: Labelled, symbols: str | None) -> tuple[bytes, str]:
+    """A file that holds just these sequences, and the view that reads them back."""
+    sequences, shape = labelled.spelt(), labelled.symbols.shape
+    numeric = all(NUMBER.fullmatch(encoded(text)) for text in labelled.texts())
+    guess = symbols is None and numeric and could_be_measurements(shape.n, shape.m)
+    if len(sequences) == 1 and (guess or symbols == "numbers"):
+        lines = b"\n".join(sequences[0]) + b"\n"
+        if not guess or are_measurements(as_array(_check_size(lines))):
+            return _check_size(lines), "numbers"
+    if symbols == "numbers":
+        raise MdlzipError("numbers are one series, so they can have no groups or missing values")
+    _require_tokens(symbols)
+    return _check_size(render(sequences)), "tokens"
+
+
+def _require_tokens(symbols: str | None) -> None:
+    if symbols not in (None, "tokens"):
+        raise MdlzipError(f"labels from a column or from Python cannot be read as {symbols}")
+
+
+def _check_size(content: bytes) -> bytes:
+    if len(content) > MAX_BLOCK_BYTES:
+        raise MdlzipError(f"the data takes more than the limit of {MAX_BLOCK_BYTES:,} bytes")
+    return content

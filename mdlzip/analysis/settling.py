@@ -1,0 +1,106 @@
+"""Which view a file is meant for. Its form decides, so that layout never changes the model."""
+
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+
+import numpy as np
+
+from mdlzip.analysis.chains import best_chain
+from mdlzip.analysis.columns import refuse_columns
+from mdlzip.analysis.labels import number_labels
+from mdlzip.arrays import Bytes
+from mdlzip.coding.alphabet import alphabet_bits
+from mdlzip.errors import MdlzipError, UnsuitableError
+from mdlzip.limits import DEFAULT_BLOCK_BYTES
+from mdlzip.registry import CODES, VIEWS
+from mdlzip.views.fasta import FastaView
+from mdlzip.views.plain import BitsView, BytesView
+from mdlzip.views.table import Table, read_table
+from mdlzip.views.tokens import TokensView
+
+GLANCE_BYTES = 4096
+SAMPLE_BYTES = 1 << 20
+PRICED_BYTES = 32 << 10
+FEW_SYMBOLS = 32  # In so few, labels need not repeat.
+FEW_VALUES = 12  # So few distinct numbers are states, not measurements.
+
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_RECORD = re.compile(rb"(?:\xef\xbb\xbf)?\s*[>;]")
+_STRUCTURED = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:[{\[]|<[!?]|<html|<svg)")
+_PUNCTUATED = re.compile(rb".+[.,;:!?]")
+
+
+def settle(data: Bytes) -> tuple[str, str]:
+    """The view's name and, if it is not tokens, any reason that a user might want."""
+    head = data[:GLANCE_BYTES].tobytes()
+    refuse_utf16(head)
+    if not head or _CONTROL.search(head):
+        return _bits_or_bytes(data), ""
+    if _RECORD.match(head) and FastaView.suits(data):
+        return "fasta", ""
+    if _STRUCTURED.match(head):
+        return "bytes", "it starts as JSON or markup does"
+    if are_measurements(data):
+        return "numbers", ""
+    table = read_table(data)
+    if table.has_columns:
+        refuse_columns(table)
+    if reason := _why_not_labels(table):
+        return "bytes", reason
+    refuse_columns(table)
+    return "tokens", ""
+
+
+def refuse_utf16(head: bytes) -> None:
+    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise MdlzipError("this is UTF-16 text: save it as UTF-8, or use --symbols bytes")
+
+
+def could_be_measurements(n: int, m: int) -> bool:
+    return m > FEW_VALUES or _rarely_repeat(n, m)
+
+
+def are_measurements(data: Bytes) -> bool:
+    """Whether the file holds numbers that rarely repeat, or that a polynomial beats a chain on."""
+    if "numbers" not in VIEWS:
+        return False
+    try:
+        numbers, _ = VIEWS["numbers"].load().split(data)
+    except UnsuitableError:
+        return False
+    n, m = numbers.shape.n, len(np.unique(numbers.values))
+    if not could_be_measurements(n, m):
+        return False
+    if _rarely_repeat(n, m) or m > 256:
+        return True
+    states = number_labels([numbers.values.tolist()]).symbols
+    return CODES["poly"].load().fit(numbers, None).bits < best_chain(states)[1]
+
+
+def _rarely_repeat(n: int, m: int) -> bool:
+    return m > max(n / 2, 4)
+
+
+def _why_not_labels(table: Table) -> str:
+    try:
+        symbols, aside = TokensView.split(table.data[:SAMPLE_BYTES])
+    except UnsuitableError as error:
+        return str(error)
+    n, m = symbols.shape.n, symbols.shape.m
+    if n == 0:
+        return "it has no labels"
+    uses = zip(TokensView.labels(aside), symbols.counts.tolist(), strict=True)
+    punctuated = sum(count for label, count in uses if _PUNCTUATED.fullmatch(label))
+    if table.separator == b" " and 100 * punctuated > n:
+        return "it is punctuated like prose"
+    return "they would rarely repeat" if n > FEW_SYMBOLS and _rarely_repeat(n, m) else ""
+
+
+def _bits_or_bytes(data: Bytes) -> str:
+    """Whichever gives the start of the file the shorter chain, if the bits would fit in a block."""
+    if not 0 < 8 * len(data) <= DEFAULT_BLOCK_BYTES:
+        return "bytes"
+    bits, _ = BitsView.split(data[:PRICED_BYTES])
+    whole_bytes, aside = BytesView.split(data[:PRICED_BYTES])
+    bytes_bits = best_chain(whole_bytes)[1] + alphabet_bits(aside.alphabet)
+    return "bits" if best_chain(bits)[1] < bytes_bits else "bytes"
