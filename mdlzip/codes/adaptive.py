@@ -2,15 +2,11 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from math import inf, log2
+from math import inf
 
-import numpy as np
-
-from mdlzip.arrays import Words
 from mdlzip.codes.interface import Code, Fit
-from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitWriter
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.symbols import Symbols
 
 MAX_SYMBOLS = 1 << 31  # So that a count fits in 32 bits.
 
@@ -39,21 +35,3 @@ class Adaptive(Code):
     def encode(self, symbols: Symbols, out: BitWriter) -> None:
         assert self._stream is not None, "the model was not fitted"
         out.bits += self._stream.bits
-
-
-def finish_within(coder: rc.Coder, words: Words, out: BitWriter) -> float | None:
-    """End a stream and give −log of its interval's width, or None if it outgrew `words`."""
-    _, width, count = map(int, coder)
-    if count + 2 > len(words):
-        return None
-    rc.finish_encoder(coder, words, out)
-    return 32 * count + 64 - log2(width)
-
-
-def head(symbols: Symbols, n: int) -> Symbols:
-    """The first n symbols, or all if there are no more."""
-    shape = symbols.shape
-    if n >= shape.n:
-        return symbols
-    ends = np.append(shape.ends[shape.ends < n], n)
-    return Symbols(symbols.values[:n], Shape(n, shape.m, ends))

@@ -17,8 +17,10 @@ from dataclasses import dataclass
 from math import inf
 from typing import Self
 
+import numpy as np
+
 from mdlzip.arrays import Integers
-from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive, head
+from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive
 from mdlzip.codes.interface import Fit
 from mdlzip.codes.kt import prediction
 from mdlzip.codes.kt.mixture import mixture_bits
@@ -39,7 +41,7 @@ class Kt(Adaptive):
         if symbols.shape.n > MAX_SYMBOLS:
             raise UnsuitableError(f"kt takes at most {MAX_SYMBOLS:,} symbols")
         if order is None:
-            data_bits = mixture_bits(head(symbols, SEARCHED_SYMBOLS))
+            data_bits = mixture_bits(_head(symbols, SEARCHED_SYMBOLS))
             totals = [gamma_bits(k + 1) + bits for k, bits in enumerate(data_bits)]
             if min(totals) >= limit_bits:
                 return None
@@ -73,3 +75,12 @@ class Kt(Adaptive):
 
     def decode(self, source: BitReader, shape: Shape) -> Integers:
         return prediction.decode(source, shape, self.order)
+
+
+def _head(symbols: Symbols, n: int) -> Symbols:
+    """The first n symbols, or all if there are no more."""
+    shape = symbols.shape
+    if n >= shape.n:
+        return symbols
+    ends = np.append(shape.ends[shape.ends < n], n)
+    return Symbols(symbols.values[:n], Shape(n, shape.m, ends))
