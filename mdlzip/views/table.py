@@ -21,7 +21,7 @@ SEPARATORS = {
     b"\t": "tab-separated",
     b" ": "space-separated",
 }
-NUMBER = re.compile(rb"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+NUMBER = re.compile(rb"[+-]?(?:\d++(?:\.\d*+|,\d++)?|[.,]\d++)(?:[eE][+-]?\d+)?")
 MAX_TITLES = 5  # Comment lines are not counted.
 
 _SAMPLE_BYTES = 16 << 10

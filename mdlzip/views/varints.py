@@ -26,6 +26,12 @@ def unpack(string: Bytes, below: int) -> Integers:
     return numbers
 
 
+def trim(numbers: Integers) -> Integers:
+    """`numbers` without the zeros at their end, for a list whose length the decoder knows."""
+    filled = numbers[::-1] != 0
+    return numbers[: len(numbers) - filled.argmax() if filled.any() else 0]
+
+
 @step
 def fold(value: Signed) -> Signed:
     """0, −1, 1, −2, … as 0, 1, 2, 3, …"""
