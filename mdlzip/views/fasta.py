@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
+from mdlzip.coding import varints
 from mdlzip.errors import DamagedError
 from mdlzip.jit import kernel, step
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.symbols import Shape, Symbols, histogram
-from mdlzip.views import gaps, varints
+from mdlzip.views import gaps
 from mdlzip.views.gaps import Gaps, copy_bytes, split_gaps
 from mdlzip.views.interface import Aside, View, check_size
 from mdlzip.views.marks import FIRST, INSIDE, OPENS, SPACE, TAB, ends_line, text_start

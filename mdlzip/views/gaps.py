@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
+from mdlzip.coding import varints
 from mdlzip.errors import DamagedError
 from mdlzip.jit import kernel, step
 from mdlzip.limits import MAX_BLOCK_BYTES
-from mdlzip.views import varints
 from mdlzip.views.dictionary import Key, new_dictionary, number_of, same_bytes
 from mdlzip.views.interface import check_size
 from mdlzip.views.marks import FIRST, OPENS, item_end

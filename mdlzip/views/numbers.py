@@ -7,12 +7,14 @@ every row that is not an observation.
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdlzip.arrays import Bytes, Floats, Integers, i64
+from mdlzip.coding import varints
 from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.jit import kernel
 from mdlzip.symbols import Shape, Symbols
-from mdlzip.views import gaps, numerals, positions, varints
+from mdlzip.views import gaps, numerals, positions
 from mdlzip.views.columns import DECIMALS, HIGHEST, LENGTH, LOWEST, find_observations
 from mdlzip.views.gaps import Gaps, split_gaps
 from mdlzip.views.interface import Aside, View, check_size
@@ -144,7 +146,7 @@ def _columns(aside: Aside) -> Integers:
     return columns[1 - _has_x(aside) :]
 
 
-def _are_zero(notes: Integers) -> Integers:
+def _are_zero(notes: Integers) -> NDArray[np.bool]:
     return notes[..., HIGHEST] < notes[..., LOWEST]
 
 

@@ -8,8 +8,8 @@ The digit at place p is worth 10^p.
 from typing import NamedTuple
 
 from mdlzip.arrays import Bytes, i64, u64
+from mdlzip.coding.varints import fold, unfold
 from mdlzip.jit import step
-from mdlzip.views.varints import fold, unfold
 
 MAX_LENGTH = 48
 MAX_DIGITS = 16  # Of a column's integers.

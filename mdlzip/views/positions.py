@@ -7,8 +7,8 @@ A deviation's lowest bits are as good as random, and go apart from the rest.
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers
+from mdlzip.coding import varints
 from mdlzip.errors import DamagedError
-from mdlzip.views import varints
 from mdlzip.views.numerals import MAX_DIGITS
 
 LAYOUT = ("x", "low bits of x")

@@ -10,11 +10,12 @@ from typing import ClassVar
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, as_array, i64, u64
+from mdlzip.coding import varints
 from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.jit import kernel, step
 from mdlzip.limits import MAX_ALPHABET, MAX_BLOCK_BYTES
 from mdlzip.symbols import Shape, Symbols
-from mdlzip.views import gaps, varints
+from mdlzip.views import gaps
 from mdlzip.views.cells import mark_cells, unescape
 from mdlzip.views.characters import mark_characters, read_typed
 from mdlzip.views.dictionary import new_dictionary, number_of

@@ -5,7 +5,7 @@ double in width to keep σ between 16 and 32 of them, and the place within a bin
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from math import log2, sqrt
 from typing import Self
 
@@ -15,8 +15,8 @@ from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.frequencies import accumulate
+from mdlzip.coding.varints import fold, unfold
 from mdlzip.jit import kernel, step
-from mdlzip.views.varints import fold, unfold
 
 SCALE_BITS = 9
 _MAX_SCALE = 2**SCALE_BITS - 1
@@ -81,7 +81,7 @@ class Noise:
         return low_bits, cumulative
 
 
-@lru_cache(maxsize=_MAX_SCALE + 1)
+@cache
 def _normal(scale: int) -> tuple[int, Integers]:
     """The bits within a bin, and the weights of bins 0, −1, 1, −2, … until they vanish."""
     low_bits = max(scale - _WIDEST_TABLE + 7, 0) // 8
@@ -103,7 +103,7 @@ def _scale_for(sigma: float) -> int:
 
 
 def _price(residuals: Integers, scale: int) -> tuple[Noise, float]:
-    """The noise of this scale whose escape is as likely as outliers are, and the residuals' price."""
+    """The noise of this scale whose escape is as likely as outliers are, and the price."""
     low_bits, weights = _normal(scale)
     counts = np.zeros(len(weights) + 1, np.int64)
     plain_bits = _tally(residuals, low_bits, counts)

@@ -51,7 +51,7 @@ class LeastSquares:
         factor: Floats = np.zeros((highest + 2, highest + 2))
         for at in range(0, len(t), _CHUNK):
             rows = np.column_stack((chebvander(t[at : at + _CHUNK], highest), y[at : at + _CHUNK]))
-            factor = np.linalg.qr(np.vstack((rows, factor)), mode="r")
+            factor = np.asarray(np.linalg.qr(np.vstack((rows, factor)), mode="r"))
         distinct = np.abs(factor.diagonal()[:-1]) > 1e-9 * sqrt(len(t))
         terms = int(distinct.cumprod().sum())
         left_over = (factor[::-1, -1] ** 2).cumsum()[::-1]
@@ -104,7 +104,7 @@ class LeastSquares:
 def _robust_fit(t: Floats, y: Floats) -> tuple[Floats, float]:
     """Chebyshev coefficients and a σ that outliers do not sway.
 
-    It starts from the points that are most like their neighbours, then refits on those near the fit.
+    It starts from the points that are most like their neighbours, and refits on those near it.
     """
     by_t = t.argsort(kind="stable")
     t, y = t[by_t], y[by_t]
