@@ -35,6 +35,7 @@ class CodeEntry(Entry):
 @dataclass(frozen=True)
 class ViewEntry(Entry):
     filter: bool = False  # Gives bytes for a further view, not symbols.
+    local: bool = True  # A sample of the input shows what it is worth.
     numeric: bool = False
 
 
@@ -45,7 +46,7 @@ _CODES = (
     CodeEntry(3, "huffman", "codes.huffman:Huffman"),
     CodeEntry(4, "tree", "codes.tree:Tree"),
     CodeEntry(5, "poly", "codes.poly:Poly", numeric=True),
-    CodeEntry(6, "sorted", "codes.sorted:Sorted", general=True),
+    CodeEntry(6, "sorted", "codes.sorted.code:Sorted", general=True),
     CodeEntry(7, "kt", "codes.kt:Kt", two_part=False),
     CodeEntry(8, "nml", "codes.nml:Nml", two_part=False),
     CodeEntry(9, "ctw", "codes.ctw:Ctw", two_part=False),
@@ -59,7 +60,7 @@ _VIEWS = (
     ViewEntry(4, "numbers", "views.numbers:NumbersView", numeric=True),
     ViewEntry(5, "stride", "views.stride:StrideFilter", filter=True),
     ViewEntry(6, "x86", "views.x86:X86Filter", filter=True),
-    ViewEntry(7, "repeats", "views.repeats:RepeatsFilter", filter=True),
+    ViewEntry(7, "repeats", "views.repeats:RepeatsFilter", filter=True, local=False),
 )
 
 # TODO: drop the test once every module above exists.

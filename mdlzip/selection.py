@@ -1,16 +1,30 @@
 """Finding the hypothesis with the shortest message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from math import inf
 
 from mdlzip.arrays import Bytes
 from mdlzip.coding.bits import BitWriter
 from mdlzip.errors import UnsuitableError
+from mdlzip.limits import MAX_FILTERS
 from mdlzip.message import Hypothesis, Stage, framing_bits, write_message
 from mdlzip.options import Choice
-from mdlzip.registry import VIEWS, CodeEntry, ViewEntry
+from mdlzip.registry import CODES, VIEWS, CodeEntry, ViewEntry
+from mdlzip.screening import Proposal, close_codes, close_filters
 from mdlzip.symbols import Symbols
 from mdlzip.views.interface import Aside
+
+Stages = tuple[Stage, ...]
+
+_BYTES = VIEWS["bytes"]
+_JUDGE = CODES["sorted"]  # Quick on a sample, and near the best on anything.
+_LAYOUT = Choice(symbols="bytes")
+
+# Another view is priced on a block only if it beats `bytes` on starts of these sizes.
+_TRIAL_BYTES = (1 << 10, 1 << 15)
+# Above this, a filter that no sample can judge is trusted if it removes the share below.
+_PRICE_BOTH_BYTES = 1 << 20
+_LEAST_REMOVED = 0.003
 
 
 def encode_message(data: Bytes, choice: Choice) -> BitWriter:
@@ -21,58 +35,27 @@ def encode_message(data: Bytes, choice: Choice) -> BitWriter:
 
 
 def select(data: Bytes, choice: Choice) -> Hypothesis:
-    best: Hypothesis | None = None
-    refusal: UnsuitableError | None = None
-    numeric = all(code.numeric for code in choice.codes)
-    chains = (
-        [choice.views]
-        if choice.views
-        else [
-            [view]
-            for view in VIEWS.values()
-            if not view.filter and (view.numeric if numeric else view.load().suits(data))
-        ]
-    )
-    for chain in chains:
-        try:
-            stages, symbols = read_as(data, chain)
-        except UnsuitableError as error:
-            refusal = refusal or error
-            continue
-        for code in choice.codes:
-            if code.numeric != chain[-1].numeric:
-                continue
-            try:
-                found = hypothesise(stages, symbols, code, choice.order, best.bits if best else inf)
-            except UnsuitableError as error:
-                refusal = refusal or error
-                continue
-            if found and (best is None or found.bits < best.bits):
-                best = found
-    if best is None:
-        assert refusal
-        raise refusal
-    return best
+    contest = _Contest(choice.codes, choice.order)
+    if choice.views:
+        contest.enter(*read_as(data, choice.views))
+    else:
+        _enter_views(contest, data)
+    return contest.winner()
 
 
-def read_as(data: Bytes, chain: Iterable[ViewEntry]) -> tuple[tuple[Stage, ...], Symbols]:
+def read_as(data: Bytes, chain: Iterable[ViewEntry], stages: Stages = ()) -> tuple[Stages, Symbols]:
     """Apply filters and a view, and find a hypothesis for everything they set aside."""
     *filters, view = chain
-    stages = []
     for entry in filters:
-        settings = entry.load().proposals(data) or [(0,) * len(entry.load().settings)]
-        data, aside = entry.load().split(data, settings[0])
-        stages.append(stage(entry, aside))
+        plainest = entry, (0,) * len(entry.load().settings)
+        proposals = close_filters(data, [entry], _JUDGE, optional=False)
+        stages, data = _filter(stages, data, next(iter(proposals), None) or plainest)
     symbols, aside = view.load().split(data)
-    return (*stages, stage(view, aside)), symbols
-
-
-def stage(view: ViewEntry, aside: Aside) -> Stage:
-    return Stage(view, aside, tuple(select(s, Choice(symbols="bytes")) for s in aside.layout))
+    return (*stages, _stage(view, aside)), symbols
 
 
 def hypothesise(
-    stages: tuple[Stage, ...],
+    stages: Stages,
     symbols: Symbols,
     code: CodeEntry,
     order: int | None = None,
@@ -83,3 +66,105 @@ def hypothesise(
         return Hypothesis(stages, symbols, code, None)
     fit = code.load().fit(symbols, order, limit_bits - framing_bits(stages, symbols))
     return Hypothesis(stages, symbols, code, fit) if fit else None
+
+
+class _Contest:
+    """The best hypothesis so far. Of equals, the one with the lower code number stays."""
+
+    def __init__(self, codes: list[CodeEntry], order: int | None) -> None:
+        self.codes, self.order = codes, order
+        self.best: Hypothesis | None = None
+        self.best_bits = inf
+        self.refusal: UnsuitableError | None = None
+
+    def enter(self, stages: Stages, symbols: Symbols) -> None:
+        codes = [code for code in self.codes if code.numeric == stages[-1].view.numeric]
+        for code in close_codes(symbols, codes):
+            try:
+                found = hypothesise(stages, symbols, code, self.order, self.best_bits)
+            except UnsuitableError as error:
+                self.refusal = self.refusal or error
+                continue
+            if found and (not self.best or _rank(found) < _rank(self.best)):
+                self.best, self.best_bits = found, found.bits
+
+    def enter_view(self, data: Bytes, view: ViewEntry, stages: Stages = ()) -> None:
+        try:
+            self.enter(*read_as(data, [view], stages))
+        except UnsuitableError as error:
+            self.refusal = self.refusal or error
+
+    def winner(self) -> Hypothesis:
+        if self.best is None:
+            assert self.refusal
+            raise self.refusal
+        return self.best
+
+
+def _rank(hypothesis: Hypothesis) -> tuple[float, int]:
+    return hypothesis.bits, hypothesis.code.number
+
+
+def _enter_views(contest: _Contest, data: Bytes) -> None:
+    codes = contest.codes
+    if all(code.numeric for code in codes):
+        views = [view for view in VIEWS.values() if view.numeric]
+    else:
+        # A textbook code that was asked for by name meets the bytes as they are.
+        filters = [view for view in VIEWS.values() if view.filter]
+        for stages, filtered in _filterings((), data, filters * any(c.general for c in codes)):
+            contest.enter_view(filtered, _BYTES, stages)
+        views = [view for view in VIEWS.values() if _is_promising(view, data, contest)]
+    for view in views:
+        contest.enter_view(data, view)
+
+
+def _is_promising(view: ViewEntry, data: Bytes, contest: _Contest) -> bool:
+    if view is _BYTES or view.filter or all(code.numeric != view.numeric for code in contest.codes):
+        return False
+    if not view.load().suits(data):
+        return False
+    if len(contest.codes) == 1:
+        return True
+    sizes = _TRIAL_BYTES if view.load().symbols_per_byte > 1 else _TRIAL_BYTES[1:]
+    for size in (size for size in sizes if 4 * size < len(data)):
+        start = data[:size].tobytes()
+        whole_lines = data[: start.rfind(b"\n", size // 2) + 1 or size]
+        trial = _Contest(contest.codes, contest.order)
+        trial.enter_view(whole_lines, _BYTES)
+        to_beat_bits = trial.best_bits * (1 - _LEAST_REMOVED)
+        trial.enter_view(whole_lines, view)
+        if trial.best_bits >= to_beat_bits:
+            return False
+    return True
+
+
+def _filterings(
+    stages: Stages, data: Bytes, filters: list[ViewEntry]
+) -> Iterator[tuple[Stages, Bytes]]:
+    """Each chain of `filters` that is worth pricing, with its output. Local ones come first."""
+    local = [entry for entry in filters if entry.local] if len(stages) < MAX_FILTERS - 1 else []
+    for proposal in close_filters(data, local, _JUDGE, optional=True):
+        if proposal:
+            yield from _filterings(*_filter(stages, data, proposal), filters)
+            continue
+        trusted = False
+        for entry in (entry for entry in filters if not entry.local):
+            for settings in entry.load().proposals(data):
+                filtered, aside = entry.load().split(data, settings)
+                if len(filtered) < len(data) * (1 - _LEAST_REMOVED):
+                    yield (*stages, _stage(entry, aside)), filtered
+                    trusted = len(data) > _PRICE_BOTH_BYTES
+                del filtered
+        if not trusted:
+            yield stages, data
+
+
+def _filter(stages: Stages, data: Bytes, proposal: Proposal) -> tuple[Stages, Bytes]:
+    entry, settings = proposal
+    filtered, aside = entry.load().split(data, settings)
+    return (*stages, _stage(entry, aside)), filtered
+
+
+def _stage(view: ViewEntry, aside: Aside) -> Stage:
+    return Stage(view, aside, tuple(select(string, _LAYOUT) for string in aside.layout))

@@ -1,0 +1,1 @@
+"""Block sorting as a two-part code. `code.py` gives the outline."""
