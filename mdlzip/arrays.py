@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Words: TypeAlias = NDArray[np.uint32]
-Integers: TypeAlias = NDArray[np.integer[Any]]
-Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[Any]  # Of any width.
+Floats: TypeAlias = NDArray[Any]
 
 # Typed as giving `int`, which is how kernels use them.
 i64: Any = np.int64

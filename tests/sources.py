@@ -54,6 +54,31 @@ def coin(heads=510, flips=1000, seed=0):
     )
 
 
+def sound(frames=8000, seed=0):
+    """Two channels of 16-bit samples."""
+    time, rng = np.arange(frames)[:, None], np.random.default_rng(seed)
+    return (
+        (9000 * np.sin(time / [170, 230]) + rng.normal(0, 9, (frames, 2))).astype("<i2").tobytes()
+    )
+
+
+def image(rows=90, columns=150, seed=0):
+    """Rows of bytes that are rough from side to side and smooth from top to bottom."""
+    rng = np.random.default_rng(seed)
+    pixels = rng.integers(0, 256, columns) + rng.integers(-2, 3, (rows, columns)).cumsum(axis=0)
+    return pixels.astype(np.uint8).tobytes()
+
+
+def machine_code(calls=1500, seed=0):
+    """x86 calls to a few functions, with loads and jumps between them."""
+    rng, code = np.random.default_rng(seed), bytearray()
+    for target in rng.choice([0, 700, 4100, 90_000], calls):
+        code += [b"\xe8", b"\x48\x8d\x05", b"\x55\x90\xe8"][rng.integers(3)]
+        code += (int(target) - len(code) - 4).to_bytes(4, "little", signed=True)
+        code += [b"", b"\x0f\x84\x10\x01\0\0", b"\x31\xc0"][rng.integers(3)]
+    return bytes(code)
+
+
 def as_symbols(sequences, m):
     """Lists of symbols in range(m), as a view would hand them to a code."""
     ends = np.cumsum([len(sequence) for sequence in sequences], dtype=np.int64)

@@ -67,6 +67,7 @@ def _find(data: Bytes) -> Integers:
     copies = np.empty((len(anchors), _FIELDS), np.int64)
     return copies[: _choose(data, anchors, slots, copies)]
 
+
 @kernel
 def _drop_anchors(data: Bytes, anchors: Integers, slots: Integers) -> int:
     """An anchor is a position, its window's slot, and that slot's previous position.

@@ -8,10 +8,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from mdlzip.arrays import Bytes, Integers, i64
+from mdlzip.arrays import Bytes, Integers
 from mdlzip.errors import DamagedError
 from mdlzip.jit import kernel
-from mdlzip.vectors import convert, load, total, where
+from mdlzip.vectors import load, total, where
 from mdlzip.views.interface import Aside, Filter
 
 _WIDTHS = (0, 1, 2, 4, 8)  # Of the little-endian integers to subtract. 0 subtracts nothing.
@@ -30,7 +30,11 @@ class StrideFilter(Filter):
         found: list[tuple[int, ...]] = []
         for stride in _likely_strides(data):
             for index, width in enumerate(_WIDTHS):
-                if stride % max(width, 1) == 0 and (stride > 1 or width) and (width < 2 or stride <= 32):
+                if (
+                    stride % max(width, 1) == 0
+                    and (stride > 1 or width)
+                    and (width < 2 or stride <= 32)
+                ):
                     skip = _first_low_byte(data, stride, width) if width > 1 else 0
                     planes = (1,) if width != 1 else (0,) if stride == 1 else (1, 0)
                     found += [(stride - 1, skip, index, plane) for plane in planes]

@@ -1,4 +1,4 @@
-"""x86 machine code: relative addresses are set aside, and made absolute where that makes them repeat.
+"""x86 machine code: relative addresses are set aside, and made absolute if they then repeat.
 
 A thousand calls to one function hold a thousand different distances, but one target.
 """
@@ -17,10 +17,10 @@ _OPERAND = 4
 
 # _KINDS[previous byte, byte]: what a four-byte operand after these two would be.
 _KINDS = np.full((256, 256), _NONE, np.uint8)
-_KINDS[np.ix_([0x10, 0x11, 0x28, 0x39, 0x3B, 0x6F, 0x80, 0x83, 0x89, 0x8B, 0x8D, 0xC6, 0xC7, 0xFF], range(5, 64, 8))] = _DATA
+_LOADS_AND_STORES = list(bytes.fromhex("10 11 28 39 3B 6F 80 83 89 8B 8D C6 C7 FF"))
+_KINDS[_LOADS_AND_STORES, 0x05:0x3E:8] = _DATA  # With an operand relative to the instruction.
 _KINDS[0x0F, 0x80:0x90] = _KINDS[:, 0xE9] = _JUMP
 _KINDS[:, 0xE8] = _CALL
-_KINDS = _KINDS.ravel()
 
 _BYTES_PER_CALL = 500  # Data with fewer near calls than this is not worth pricing as code.
 
@@ -39,7 +39,7 @@ class X86Filter(Filter):
         # The rows are the addresses of each kind, then the choices. Few of their pages are touched.
         rows, sizes = np.empty((4, len(data)), np.uint8), np.zeros(4, np.int64)
         rest = np.empty_like(data)
-        size = _extract(data, _KINDS, rest, rows, sizes)
+        size = _extract(data, _KINDS.ravel(), rest, rows, sizes)
         layout = tuple(rows[kind, : sizes[kind]] for kind in (_NONE, _CALL, _DATA, _JUMP))
         return rest[:size], Aside(layout=layout)
 
@@ -50,7 +50,7 @@ class X86Filter(Filter):
         check_size(len(filtered) + int(stops[-1]), max_bytes)
         data = np.empty(len(filtered) + stops[-1], np.uint8)
         cursors = np.append(0, stops[:-1])
-        if not _restore(filtered, _KINDS, choices, np.concatenate(addresses), cursors, stops, data):
+        if not _restore(filtered, _KINDS.ravel(), choices, np.concatenate(addresses), cursors, stops, data):
             raise DamagedError("the x86 addresses do not fit the code")
         return data
 

@@ -21,7 +21,7 @@ from mdlzip.arrays import Bytes, Integers
 from mdlzip.codes.interface import Code, Fit, refuse_order
 from mdlzip.codes.sorted.contexts import Contexts
 from mdlzip.codes.sorted.partition import Partition, grow_partition, read_partition
-from mdlzip.codes.sorted.runs import LENGTH, RANK, ROW, Runs, tokenise
+from mdlzip.codes.sorted.runs import LENGTH, RANK, Runs, tokenise
 from mdlzip.codes.sorted.scoring import choose_contexts
 from mdlzip.codes.sorted.streams import Lookup, locate, read_streams, write_streams
 from mdlzip.codes.sorted.tables import Tables

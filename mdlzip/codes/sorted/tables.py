@@ -45,7 +45,7 @@ class Tables:
     @classmethod
     def fit(cls, counts: Integers) -> tuple[Self, float]:
         """Tables for counts[leaf, token], and what the tokens cost under them."""
-        tokens = int(counts.any(axis=0).nonzero()[0][-1]) + 1
+        tokens = int(np.flatnonzero(counts.sum(axis=0))[-1]) + 1
         corrections = np.empty(len(counts) * tokens, np.int64)
         cumulative = np.full(counts.size, TOTAL, np.int32)
         used, bits = _build(counts, tokens, corrections, np.empty(ROW, np.int64), cumulative)

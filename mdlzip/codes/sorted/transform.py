@@ -87,7 +87,7 @@ def new_links(n: int) -> tuple[Integers, Integers]:
     A link is a symbol in the low byte, and above it how often that symbol came earlier.
     """
     dtype = np.uint32 if n <= 1 << 24 else np.uint64
-    return np.empty(n + SPILL, dtype), np.arange(0, SPILL << 8, 256, dtype)
+    return np.empty(n + SPILL, dtype), np.arange(0, SPILL << 8, 256, dtype=dtype)
 
 
 @step
