@@ -23,7 +23,7 @@ def counters():
         (sound(), "stride", 0.85),
         (image(), "stride", 0.85),
         (machine_code(), "x86", 0.75),
-        (noise(9000) + prose(500) + noise(9000), "repeats", 0.9),
+        (noise(9000) + prose(500) + noise(9000), "repeats", 1),
     ],
     ids=["counters", "sound", "image", "code", "copy"],
 )

@@ -50,7 +50,9 @@ class X86Filter(Filter):
         check_size(len(filtered) + int(stops[-1]), max_bytes)
         data = np.empty(len(filtered) + stops[-1], np.uint8)
         cursors = np.append(0, stops[:-1])
-        if not _restore(filtered, _KINDS.ravel(), choices, np.concatenate(addresses), cursors, stops, data):
+        if not _restore(
+            filtered, _KINDS.ravel(), choices, np.concatenate(addresses), cursors, stops, data
+        ):
             raise DamagedError("the x86 addresses do not fit the code")
         return data
 
