@@ -1,0 +1,229 @@
+"""Look for input that makes mdlzip crash, hang, use too much memory or give wrong bytes.
+
+    python scripts/fuzz.py decoder --seconds 1200    atheris on the decoder, with the JIT off
+    python scripts/fuzz.py views --seconds 1200      atheris on each view's split and join
+    python scripts/fuzz.py mutate --runs 1000000     seeded mutations, with the JIT on
+
+Every code and view in the registry takes part. The input that fails is left in the current folder,
+and `replay FILE` runs it again. To catch a kernel that reads out of bounds, run `mutate` with
+NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR: numba's cache does not notice that setting.
+"""
+
+import faulthandler
+import os
+import random
+import resource
+import sys
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from io import BytesIO
+from pathlib import Path
+
+import click
+
+import mdlzip
+from mdlzip.errors import DamagedError, MdlzipError, TooLargeError, UnsuitableError
+from mdlzip.limits import max_layout_bytes
+from mdlzip.registry import CODES, VIEWS
+
+# The rest of mdlzip is imported late, so that atheris can trace it with the JIT off.
+
+MAX_SIZE = 4096
+MAX_MEMORY_BYTES = 4 << 30
+HANG_SECONDS = 120  # Enough for a kernel that no earlier input has compiled.
+SAMPLES = (
+    b"",
+    b"the cat sat on the mat, and the rat sat on the cat.\n" * 3,
+    bytes(random.Random(0).choices(b"01", (9, 1), k=300)),
+    b">one 1\nACGTNNNNacgtACGT\nACGTTGCA\n>two\r\nTTTTGATTACA",
+    b'home,cart,pay\r\nhome,"a, b",home\n\nhome, cart\n' * 2,
+    b"x,y\n" + b"".join(b"%d,%.2f\n" % (x, 3 - x * x / 7) for x in range(20)),
+    b"1.5\n2.25\n-3\n4e2\n",
+    b"".join(b"\xe8" + (900 - 5 * i).to_bytes(4, "little") for i in range(30)),
+    random.Random(1).randbytes(100) * 4,
+)
+
+
+def choices() -> Iterator[dict[str, str]]:
+    """Each code on each view, and each filter alone and with the others."""
+    for code in CODES.values():
+        for view in VIEWS.values():
+            if not view.filter and view.numeric == code.numeric:
+                yield {"code": code.name, "symbols": view.name}
+    filters = [view.name for view in VIEWS.values() if view.filter]
+    for symbols in sorted({*filters, "+".join(filters[:3])} - {""}):
+        yield {"code": "stored", "symbols": symbols}
+
+
+def seeds() -> Iterator[tuple[bytes, bytes]]:
+    """Bare messages, each with its original."""
+    for choice in choices():
+        for data in SAMPLES:
+            with suppress(UnsuitableError):
+                yield mdlzip.compress(data, raw=True, **choice), data
+
+
+def decoder_corpus() -> list[bytes]:
+    joined_streams = mdlzip.compress(SAMPLES[1], "stored", block_size=60) * 2
+    return [joined_streams, *(message for message, _ in seeds())]
+
+
+def decode(blob: bytes, raw: bool = False) -> bytes | None:
+    """None for a proper refusal."""
+    try:
+        data = mdlzip.decompress(blob, raw, MAX_SIZE, threads=1)
+    except MemoryError:
+        raise
+    except MdlzipError:
+        return None
+    assert len(data) <= MAX_SIZE
+    return data
+
+
+def frame(message: bytes, data: bytes) -> bytes:
+    from mdlzip.container import Header
+
+    header = Header.following(None, len(data), True, len(message), zlib.crc32(data))
+    return header.tobytes() + message
+
+
+def check_decoder(blob: bytes) -> bool:
+    """Decode a file or a bare message, and say whether it was accepted."""
+    from mdlzip.container import MAGIC
+    from mdlzip.recovery import Recovery
+
+    if blob.startswith(MAGIC):
+        data, saved, recovery = decode(blob), None, Recovery(BytesIO(blob), MAX_SIZE)
+        with suppress(DamagedError, TooLargeError):
+            saved = b"".join(recovery)
+        assert data is None or (saved == data and not recovery.faults)
+    elif (data := decode(blob, raw=True)) is not None:
+        # The hostile message again, under a valid checksum and with its exact size as the limit.
+        length = -(-mdlzip.describe(blob, True, MAX_SIZE).message_bits // 8)
+        assert decode(frame(blob[:length], data)) in (data, None)
+    return data is not None
+
+
+def check_views(data: bytes) -> None:
+    """Every view and filter either declines the bytes or restores them."""
+    from mdlzip.arrays import as_array
+
+    for entry in VIEWS.values():
+        view, array = entry.load(), as_array(data)
+        if entry.filter:
+            splits = [view.split(array, settings) for settings in view.proposals(array)]
+        else:
+            view.suits(array)
+            try:
+                symbols, aside = view.split(array)
+            except UnsuitableError:
+                continue
+            shape = view.shape(symbols.shape.n, aside)
+            assert (shape.m, list(shape.ends)) == (symbols.shape.m, list(symbols.shape.ends))
+            splits = [(symbols.values, aside)]
+        for values, aside in splits:
+            assert all(len(string) <= max_layout_bytes(len(data)) for string in aside.layout)
+            assert view.join(values, aside, len(data)).tobytes() == data, entry.name
+
+
+def mutated(blob: bytes, other: bytes, rng: random.Random) -> bytes:
+    """A few changes, in bits because fields are not aligned, and mostly early, in the model."""
+    bits, donor = (f"{int.from_bytes(b):0{8 * len(b)}b}" for b in (blob, other))
+    for _ in range(rng.choice((1, 1, 1, 2, 4))):
+        at, span = int(len(bits) * rng.random() ** 2), rng.choice((1, 1, 2, 8, 32))
+        noise = f"{rng.getrandbits(span):0{span}b}"
+        edits = (
+            (1, "1" if bits[at : at + 1] == "0" else "0"),
+            (span, noise),
+            (span, rng.choice("01") * span),
+            (0, noise),
+            (span, ""),
+            (len(bits), donor[rng.randrange(len(donor)) :]),
+        )
+        dropped, added = rng.choice(edits)
+        bits = bits[:at] + added + bits[at + dropped :]
+    bits += "0" * (-len(bits) % 8)
+    return int(bits or "0", 2).to_bytes(len(bits) // 8)
+
+
+@click.group(help="\b\n" + __doc__)
+def main() -> None:
+    faulthandler.enable()
+
+
+@main.command()
+@click.option("--runs", type=int, default=1_000_000, show_default=True)
+@click.option("--seconds", type=float, default=float("inf"))
+@click.option("--seed", type=int, default=0)
+def mutate(runs: int, seconds: float, seed: int) -> None:
+    """Damage messages and files at random."""
+    rng, pool = random.Random(seed), list(seeds())
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    deadline, done, accepted = time.monotonic() + seconds, 0, 0
+    suspect = Path(f"crash-mutate-{seed}")
+    while done < runs and time.monotonic() < deadline:
+        (message, data), (other, _) = rng.choices(pool, k=2)
+        framed = rng.random() < 0.2
+        blob = mutated(frame(message, data) if framed else message, other, rng)
+        suspect.write_bytes(blob)  # Beforehand, since a crash in a kernel ends the process.
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+        accepted += check_decoder(blob)
+        assert not framed or decode(blob) in (data, None), "wrong bytes"
+        done += 1
+    faulthandler.cancel_dump_traceback_later()
+    suspect.unlink(missing_ok=True)
+    click.echo(f"{done:,} mutations of {len(pool):,} messages: {accepted:,} decoded, no fault")
+
+
+@main.command()
+@click.option("--seconds", type=int, default=1200, show_default=True)
+def decoder(seconds: int) -> None:
+    """Run atheris on the decoder."""
+    run_atheris(check_decoder, decoder_corpus, seconds)
+
+
+@main.command()
+@click.option("--seconds", type=int, default=1200, show_default=True)
+def views(seconds: int) -> None:
+    """Run atheris on the views."""
+    run_atheris(check_views, partial(list, SAMPLES), seconds)
+
+
+@main.command()
+@click.argument("file", type=click.File("rb"))
+def replay(file: BytesIO) -> None:
+    """Give one input to every check."""
+    check_decoder(data := file.read())
+    check_views(data)
+
+
+def run_atheris(
+    check: Callable[[bytes], object], corpus: Callable[[], list[bytes]], seconds: int
+) -> None:
+    import atheris
+
+    # Another process makes the corpus, so that this one has yet to load numba or any kernel.
+    with ProcessPoolExecutor(1) as pool:
+        blobs = pool.submit(corpus).result()
+    os.environ["NUMBA_DISABLE_JIT"] = "1"
+    with atheris.instrument_imports(include=["mdlzip"]):
+        for module in ("api", "recovery"):
+            import_module(f"mdlzip.{module}")
+        for entry in (*CODES.values(), *VIEWS.values()):
+            entry.load()
+    folder = Path("build", "fuzz", check.__name__)  # What one run finds, the next starts from.
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, blob in enumerate(blobs):
+        (folder / str(number)).write_bytes(blob)
+    limits = [f"-max_total_time={seconds}", f"-timeout={HANG_SECONDS}", "-max_len=2048"]
+    atheris.Setup([sys.argv[0], str(folder), *limits], check)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
