@@ -21,7 +21,8 @@ class Description(dict[str, Any]):
 
 def describe_block(block: DecodedBlock) -> Description:
     decoded = block.decoded
-    parts = {f"{part}_bits": decoded.bits(part) for part in get_args(Part)}
+    # int(), since a count that came through a kernel may be numpy's, which JSON refuses.
+    parts = {f"{part}_bits": int(decoded.bits(part)) for part in get_args(Part)}
     message_bits = sum(parts.values())
     return Description(
         code=decoded.code,

@@ -9,13 +9,15 @@ import threading
 
 from numba.core.compiler_lock import global_compiler_lock
 
-_entrance = threading.Lock()  # Held across a fork, so that a stream of new jobs cannot starve it.
+# Held across a fork, so that a stream of new jobs cannot starve it. It is re-entrant because the
+# garbage collector can close a file, and so begin a job, at any point.
+_entrance = threading.RLock()
 _idle = threading.Condition()
 _running_jobs = 0
 
 
 def begin_job() -> None:
-    """Hold off forks until `end_job`, which any thread may call. Jobs must not nest."""
+    """Hold off forks until `end_job`, which any thread may call."""
     global _running_jobs
     with _entrance, _idle:
         _running_jobs += 1

@@ -15,6 +15,7 @@ import random
 import resource
 import sys
 import time
+import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -25,6 +26,7 @@ from io import BytesIO
 from pathlib import Path
 
 import click
+from bitarray import bitarray
 
 import mdlzip
 from mdlzip.errors import DamagedError, MdlzipError, TooLargeError, UnsuitableError
@@ -73,16 +75,19 @@ def decoder_corpus() -> list[bytes]:
     return [joined_streams, *(message for message, _ in seeds())]
 
 
-def decode(blob: bytes, raw: bool = False) -> bytes | None:
-    """None for a proper refusal."""
+def decode(blob: bytes, raw: bool = False) -> tuple[bytes, int] | None:
+    """The bytes and the length of their messages in bits, or None for a proper refusal."""
+    from mdlzip.decoder import decode_file
+
     try:
-        data = mdlzip.decompress(blob, raw, MAX_SIZE, threads=1)
+        blocks = list(decode_file(BytesIO(blob), raw, MAX_SIZE, threads=1))
     except MemoryError:
         raise
     except MdlzipError:
         return None
+    data = b"".join(block.data for block in blocks)
     assert len(data) <= MAX_SIZE
-    return data
+    return data, sum(field.bits for block in blocks for field in block.decoded.fields)
 
 
 def frame(message: bytes, data: bytes) -> bytes:
@@ -92,21 +97,22 @@ def frame(message: bytes, data: bytes) -> bytes:
     return header.tobytes() + message
 
 
-def check_decoder(blob: bytes) -> bool:
-    """Decode a file or a bare message, and say whether it was accepted."""
+def check_decoder(blob: bytes) -> bytes | None:
+    """Decode a file or a bare message. None for a proper refusal."""
     from mdlzip.container import MAGIC
     from mdlzip.recovery import Recovery
 
     if blob.startswith(MAGIC):
-        data, saved, recovery = decode(blob), None, Recovery(BytesIO(blob), MAX_SIZE)
+        result, saved, recovery = decode(blob), None, Recovery(BytesIO(blob), MAX_SIZE)
         with suppress(DamagedError, TooLargeError):
             saved = b"".join(recovery)
-        assert data is None or (saved == data and not recovery.faults)
-    elif (data := decode(blob, raw=True)) is not None:
-        # The hostile message again, under a valid checksum and with its exact size as the limit.
-        length = -(-mdlzip.describe(blob, True, MAX_SIZE).message_bits // 8)
-        assert decode(frame(blob[:length], data)) in (data, None)
-    return data is not None
+        assert result is None or (saved == result[0] and not recovery.faults)
+    elif result := decode(blob, raw=True):
+        # The hostile message again, under a valid checksum and so with its own size as the limit.
+        data, message_bits = result
+        message = bitarray(buffer=blob)[:message_bits].tobytes()
+        assert decode(frame(message, data)) in (result, None)
+    return result[0] if result else None
 
 
 def check_views(data: bytes) -> None:
@@ -151,7 +157,7 @@ def mutated(blob: bytes, other: bytes, rng: random.Random) -> bytes:
     return int(bits or "0", 2).to_bytes(len(bits) // 8)
 
 
-@click.group(help="\b\n" + __doc__)
+@click.group(help=__doc__.replace("\n\n    ", "\n\n\b\n    "))
 def main() -> None:
     faulthandler.enable()
 
@@ -162,21 +168,27 @@ def main() -> None:
 @click.option("--seed", type=int, default=0)
 def mutate(runs: int, seconds: float, seed: int) -> None:
     """Damage messages and files at random."""
+    from mdlzip.container import MAGIC
+
     rng, pool = random.Random(seed), list(seeds())
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     deadline, done, accepted = time.monotonic() + seconds, 0, 0
     suspect = Path(f"crash-mutate-{seed}")
-    while done < runs and time.monotonic() < deadline:
-        (message, data), (other, _) = rng.choices(pool, k=2)
-        framed = rng.random() < 0.2
-        blob = mutated(frame(message, data) if framed else message, other, rng)
-        suspect.write_bytes(blob)  # Beforehand, since a crash in a kernel ends the process.
-        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
-        accepted += check_decoder(blob)
-        assert not framed or decode(blob) in (data, None), "wrong bytes"
-        done += 1
+    with suspect.open("wb", buffering=0) as record:
+        while done < runs and time.monotonic() < deadline:
+            if done % 100 == 0:
+                faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+            (message, data), (other, _) = rng.choices(pool, k=2)
+            framed = rng.random() < 0.1
+            blob = mutated(frame(message, data) if framed else message, other, rng)
+            # Beforehand, since a crash in a kernel ends the process.
+            record.truncate(os.pwrite(record.fileno(), blob, 0))
+            decoded = check_decoder(blob)
+            assert decoded in (data, None) or not (framed and blob.startswith(MAGIC)), "wrong bytes"
+            accepted += decoded is not None
+            done += 1
     faulthandler.cancel_dump_traceback_later()
-    suspect.unlink(missing_ok=True)
+    suspect.unlink()
     click.echo(f"{done:,} mutations of {len(pool):,} messages: {accepted:,} decoded, no fault")
 
 
@@ -211,6 +223,7 @@ def run_atheris(
     with ProcessPoolExecutor(1) as pool:
         blobs = pool.submit(corpus).result()
     os.environ["NUMBA_DISABLE_JIT"] = "1"
+    warnings.filterwarnings("ignore", "overflow", RuntimeWarning)  # Hashes wrap on purpose.
     with atheris.instrument_imports(include=["mdlzip"]):
         for module in ("api", "recovery"):
             import_module(f"mdlzip.{module}")

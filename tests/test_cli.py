@@ -82,7 +82,7 @@ def test_a_group_that_cannot_be_kept_gains_nothing(cli, monkeypatch):
         pytest.skip("only root can give a file to another group")
     os.chown(F, -1, 12345)
     F.chmod(0o664)
-    monkeypatch.delattr(os, "chown")
+    monkeypatch.delattr(os, "fchown")
     cli(*FLAGS, "f")
     assert stat.S_IMODE(PACKED.stat().st_mode) == 0o644
 

@@ -1,5 +1,6 @@
 """Writing a file so that it appears whole or not at all."""
 
+import errno
 import os
 import stat
 import tempfile
@@ -31,7 +32,7 @@ def new_file(
         with os.fdopen(descriptor, "w+b") as file:
             yield file
             file.flush()
-            _copy_metadata(temporary, like)
+            _copy_metadata(descriptor, like)
             if sync:
                 os.fsync(descriptor)
         if overwrite:
@@ -64,22 +65,26 @@ def _create_temporary(path: Path) -> tuple[int, Path]:
     return descriptor, Path(name)
 
 
-def _copy_metadata(path: Path, like: os.stat_result | None) -> None:
-    # Some file systems have no owners or modes. The file then stays as it was created.
+def _copy_metadata(descriptor: int, like: os.stat_result | None) -> None:
+    """By descriptor, since in a shared folder another user could turn the name into a link.
+
+    Where the system has no owners or modes, the file stays as it was created.
+    """
     if like is None:
         os.umask(umask := os.umask(0o077))
         mode = 0o666 & ~umask
     else:
         mode = like.st_mode & 0o777
-        with suppress(OSError):
-            os.utime(path, ns=(like.st_atime_ns, like.st_mtime_ns))
+        with suppress(OSError, TypeError):
+            os.utime(descriptor, ns=(like.st_atime_ns, like.st_mtime_ns))
         with suppress(OSError, AttributeError):
-            os.chown(path, -1, like.st_gid)
-            os.chown(path, like.st_uid, -1)
-        if path.stat().st_gid != like.st_gid:  # Another group gets no more than everyone had.
+            os.fchown(descriptor, -1, like.st_gid)
+            os.fchown(descriptor, like.st_uid, -1)
+        # Another group gets no more than everyone had.
+        if os.fstat(descriptor).st_gid != like.st_gid:
             mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
-    with suppress(OSError):
-        path.chmod(mode)
+    with suppress(OSError, AttributeError):
+        os.fchmod(descriptor, mode)
 
 
 def _publish(temporary: Path, path: Path) -> None:
@@ -97,6 +102,9 @@ def _sync_directory(directory: Path) -> None:
         descriptor = os.open(directory, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # That is from a file system with nothing to sync.
+                raise
         finally:
             os.close(descriptor)
 
