@@ -138,6 +138,8 @@ def finish_decoder(coder: Coder, words: Words, source: BitReader) -> None:
     """Check that the stream ends as the encoder would end it, and move `source` past it."""
     offset, width, count = map(int, coder)
     source.require(32 * count)
+    if count + 2 > len(words):
+        raise DamagedError("an arithmetic-coded stream runs past its end")
     window = int(words[count]) << 32 | int(words[count + 1])
     point, tail_bits = _ending((window - offset) % 2**64, width)
     source.skip(32 * count + tail_bits)
