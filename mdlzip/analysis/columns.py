@@ -1,10 +1,11 @@
 """Taking sequences out of a table: a file's, a DataFrame or a dict of columns."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 from mdlzip.analysis.labels import as_list, decoded, grouped
-from mdlzip.analysis.layout import shown
+from mdlzip.analysis.typesetting import shown
 from mdlzip.errors import MdlzipError
 from mdlzip.views.table import NUMBER, Table
 
@@ -64,8 +65,8 @@ def refuse_columns(table: Table) -> None:
 def _starts_with_keys(rows: list[list[bytes]]) -> bool:
     """Whether the first column shares nothing with the rest, and is varied or alone numeric."""
     firsts = {row[0] for row in rows}
-    others = {cell for row in rows for cell in row[1:]}
-    if len(rows) < 8 or 2 * sum(len(row) < 2 for row in rows) > len(rows):
+    others = Counter(cell for row in rows for cell in row[1:])
+    if len(rows) < 8 or others.total() < max(2 * len(others), len(rows) / 2):
         return False
     numbered = all(map(NUMBER.fullmatch, firsts)) and not any(map(NUMBER.fullmatch, others))
     varied = len(firsts) >= max(8, len(rows) / 10)

@@ -44,7 +44,8 @@ def count_levels(symbols: Symbols, order: int) -> list[Level]:
     m, values = symbols.shape.m, symbols.values
     room = _history_lengths(symbols.shape)
     at = np.arange(symbols.shape.n)
-    context, contexts = np.zeros_like(at), np.zeros(1, np.int64)
+    context: Integers = np.zeros_like(at)
+    contexts: Integers = np.zeros(1, np.int64)
     levels = []
     for length in range(order + 1):
         if length:
@@ -97,7 +98,7 @@ def smoothed_probabilities(levels: list[Level], values: Integers, shape: Shape) 
     room = _history_lengths(shape)
     probabilities = np.full(shape.n, 1 / (m + 1))
     at = np.arange(shape.n)
-    context = np.zeros_like(at)
+    context: Integers = np.zeros_like(at)
     for length, level in enumerate(levels):
         if not len(level.contexts):
             break

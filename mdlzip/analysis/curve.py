@@ -3,31 +3,33 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from numpy.polynomial import Polynomial
+from numpy.polynomial import Chebyshev
 
 from mdlzip.analysis.reading import Reading
 from mdlzip.arrays import Floats
+from mdlzip.codes.poly import Poly
+from mdlzip.views.numbers import NumbersView
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class FittedCurve:
     x: Floats
     y: Floats
-    polynomial: Polynomial
+    polynomial: Chebyshev
+    coefficients: list[float]  # Of 1, x, x², and so on.
     noise: float  # The standard deviation that the message states.
 
     @classmethod
-    def of(cls, model: Any, reading: Reading) -> Self:
-        raise NotImplementedError
+    def of(cls, model: Poly, reading: Reading) -> Self:
+        aside = reading.stages[-1].aside
+        x, y = NumbersView.points(reading.symbols, aside)
+        units = NumbersView.units(aside)
+        coefficients = model.coefficients(units).tolist()
+        return cls(x, y, model.function(units), coefficients, model.sigma(units))
 
     @property
     def degree(self) -> int:
-        return self.polynomial.degree()
-
-    @property
-    def coefficients(self) -> list[float]:
-        """Of 1, x, x², and so on."""
-        return self.polynomial.convert().coef.tolist()
+        return len(self.coefficients) - 1
 
     @property
     def description(self) -> str:

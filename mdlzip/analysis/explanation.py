@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from mdlzip.analysis import plots, report
 from mdlzip.analysis.chains import CHAIN_CODES, best_chain
 from mdlzip.analysis.findings import Findings
-from mdlzip.analysis.layout import to_html, to_text
-from mdlzip.analysis.ranking import Row, rank
+from mdlzip.analysis.ranking import NULL, Row, rank
 from mdlzip.analysis.reading import Reading, read
+from mdlzip.analysis.typesetting import to_html, to_text
 from mdlzip.container import Header
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.options import BEST, Choice
@@ -54,7 +54,9 @@ def explain(
         raise UnsuitableError(declined[refused[0]])
     if keep is not None:
         _keep(rows, reading, Path(keep), force)
-    return Explanation(reading, rows, left_out | declined, _markov_order(reading, rows))
+    return Explanation(
+        reading, rows, left_out | declined, _markov_order(reading, rows, order), order is not None
+    )
 
 
 class Explanation(Findings):
@@ -65,10 +67,10 @@ class Explanation(Findings):
         return plots.plot(self, path)
 
     def __repr__(self) -> str:
-        return to_text(report.blocks(self))
+        return to_text(report.passages(self))
 
     def _repr_html_(self) -> str:
-        return to_html(report.blocks(self))
+        return to_html(report.passages(self))
 
 
 def _codes(asked: list[str], reading: Reading) -> tuple[list[CodeEntry], dict[str, str]]:
@@ -84,11 +86,13 @@ def _codes(asked: list[str], reading: Reading) -> tuple[list[CodeEntry], dict[st
     return [code for code in codes if code.name not in left_out], left_out
 
 
-def _markov_order(reading: Reading, rows: list[Row]) -> int | None:
+def _markov_order(reading: Reading, rows: list[Row], asked: int | None) -> int | None:
     if reading.numeric or reading.symbols.shape.n == 0:
         return None
-    orders = [row.order for row in rows if row.code in CHAIN_CODES]
-    return orders[0] if orders else best_chain(reading.symbols)[0]
+    if asked is not None:
+        return asked
+    orders = [row.order or 0 for row in rows if row.code in (NULL, *CHAIN_CODES)]
+    return orders[0] if len(orders) > 1 else best_chain(reading.symbols)[0]
 
 
 def _keep(rows: list[Row], reading: Reading, folder: Path, force: bool) -> None:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from mdlzip.analysis import counts
-from mdlzip.analysis.curve import Curve
+from mdlzip.analysis.curve import FittedCurve
 from mdlzip.analysis.ranking import Row, ladder_code
 from mdlzip.analysis.reading import Reading
 from mdlzip.analysis.transitions import Transitions, chain_transitions, tree_transitions
@@ -19,6 +19,7 @@ class Findings:
     hypotheses: list[Row]  # Shortest first.
     left_out: dict[str, str]  # The reason for each code that has no row.
     markov_order: int | None  # None for numbers, and if there are no symbols.
+    order_asked: bool  # If so, the chain is of that order and may not be the best.
 
     @property
     def winner(self) -> Row:
@@ -54,9 +55,9 @@ class Findings:
         return tree_transitions(model.leaves(), values, LISTED_CONTEXTS) if model else None
 
     @cached_property
-    def curve(self) -> Curve | None:
+    def curve(self) -> FittedCurve | None:
         model = self._best_model("poly")
-        return Curve.of(model, self.reading) if model else None
+        return FittedCurve.of(model, self.reading) if model else None
 
     def as_dict(self) -> dict[str, Any]:
         """All of it in plain types, as `explain --json` prints it."""

@@ -71,8 +71,8 @@ def grouped(labels: list[Any], keys: list[Any]) -> list[list[Any]]:
     groups: dict[Any, list[Any]] = {}
     for key, label in zip(keys, labels, strict=True):
         groups.setdefault(key, []).append(label)
-    if any(map(_is_missing, groups)):
-        row = next(row for row, key in enumerate(keys, 1) if _is_missing(key))
+    if any(map(is_missing, groups)):
+        row = next(row for row, key in enumerate(keys, 1) if is_missing(key))
         raise MdlzipError(f"row {row:,} of the data has no group, so its sequence is unknown")
     return list(groups.values())
 
@@ -83,7 +83,7 @@ def number_labels(sequences: list[list[Any]]) -> Labelled:
         distinct = dict.fromkeys(chain.from_iterable(sequences))
     except TypeError as error:
         raise MdlzipError(f"a label must be hashable: {error}") from None
-    labels = [label for label in distinct if not _is_missing(label)]
+    labels = [label for label in distinct if not is_missing(label)]
     if len(labels) > MAX_ALPHABET:
         raise MdlzipError(f"there are {len(labels):,} labels, and the limit is {MAX_ALPHABET:,}")
     with suppress(TypeError):  # Labels of mixed types stay in the order of their first use.
@@ -104,7 +104,7 @@ def _is_sequence(kind: type) -> bool:
     return issubclass(kind, Iterable) and not issubclass(kind, str | bytes)
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     try:
         return label is None or bool(label != label) or (isinstance(label, str) and not label)
     except TypeError:  # pandas.NA has no truth value.

@@ -14,9 +14,9 @@ import numpy as np
 from mdlzip.analysis import counts, saving
 from mdlzip.analysis.chains import CHAIN_CODES, best_chain
 from mdlzip.analysis.labels import Labelled, as_list, decoded, encoded, number_labels
-from mdlzip.analysis.layout import Block, to_html, to_text
 from mdlzip.analysis.reading import file_content, read_labels
 from mdlzip.analysis.transitions import SHOWN_CONTEXTS, chain_transitions
+from mdlzip.analysis.typesetting import Passage, to_html, to_text
 from mdlzip.arrays import Floats, Integers
 from mdlzip.errors import MdlzipError
 from mdlzip.limits import MAX_BLOCK_BYTES
@@ -156,10 +156,10 @@ class Model:
         return f"<mdlzip.Model of order {self.order} on {len(self.labels):,} labels>"
 
     def __str__(self) -> str:
-        return to_text(self._blocks())
+        return to_text(self._passages())
 
     def _repr_html_(self) -> str:
-        return to_html(self._blocks())
+        return to_html(self._passages())
 
     @cached_property
     def _symbol_of(self) -> dict[Hashable, int]:
@@ -168,9 +168,9 @@ class Model:
     def _symbols_for(self, labels: Any) -> list[int]:
         return [self._symbol_of.get(label, len(self.labels)) for label in labels]
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         transitions = chain_transitions(self._levels, SHOWN_CONTEXTS)
-        return transitions.blocks(self.labels, f"A Markov chain of order {self.order}")
+        return transitions.passages(self.labels, f"A Markov chain of order {self.order}")
 
     def _followers(self, history: list[int] | tuple[int, ...]) -> tuple[Integers, Integers]:
         *_, (level, context) = counts.known_suffixes(self._levels, history)
@@ -193,7 +193,7 @@ class Model:
         """Read text as the fitted data was read, so that its labels can match."""
         content = file_content(data, MAX_BLOCK_BYTES) if column is None and group is None else None
         if content is None:
-            return read_labels(data, None, column, group)[0]
+            return read_labels(data, "tokens", column, group)[0]
         if self.symbols not in (None, "tokens"):
             return read_labels(content, self.symbols)[0]
         text = decoded(content)

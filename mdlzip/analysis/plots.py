@@ -5,14 +5,14 @@ from importlib.util import find_spec
 from math import log2
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mdlzip.analysis import counts
 from mdlzip.analysis.findings import Findings
-from mdlzip.analysis.layout import shown
 from mdlzip.analysis.ranking import NULL
+from mdlzip.analysis.typesetting import shown
 from mdlzip.errors import MdlzipError
 
 if TYPE_CHECKING:
@@ -20,17 +20,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MODEL, DATA, MARK, FAINT = "#e69f00", "#0072b2", "#d55e00", "#888888"
-DRAWN_LEAVES = 24
+DRAWN_LEAVES = 16
 DRAWN_POINTS = 5000
 WINDOWS = 100
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,  # A label such as $x$ stays as it was typed.
     "text.usetex": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
     "legend.frameon": False,
-    "svg.hashsalt": "mdlzip",
+    "figure.constrained_layout.hspace": 0.08,
 }
 
 
@@ -46,7 +46,7 @@ def plot(findings: Findings, path: str | PathLike[str] | None) -> "Figure":
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    panels: list[Callable[[Axes, Findings], None]] = [_hypotheses]
+    panels: list[Callable[[Axes, Findings], None]] = [] if findings.curve else [_hypotheses]
     panels += [_orders] if len(findings.ladder) > 1 else []
     panels += [_tree] if findings.tree else []
     panels += [_cost] if findings.chain else []
@@ -138,10 +138,11 @@ def _cost(axes: "Axes", findings: Findings) -> None:
     edges = np.linspace(0, n, min(WINDOWS, -(-n // 20)) + 1).astype(np.int64)
     means = np.add.reduceat(bits, edges[:-1]) / np.diff(edges)
     uniform = log2(symbols.shape.m)
-    axes.stairs(means, edges, baseline=None, color=DATA, label=f"order {findings.markov_order}")
+    chain = f"order {findings.markov_order}, smoothed"
+    axes.stairs(means, edges, baseline=None, color=DATA, label=chain)
     axes.axhline(bits.mean(), color=MARK, linewidth=1, label="mean")
     axes.axhline(uniform, color=FAINT, linestyle=":", label="null theory")
-    axes.set(xlim=(0, n), ylim=(0, 1.1 * max(means.max(), uniform, 1)))
+    axes.set_xlim(0, n)
     axes.set(title="Cost along the sequence", xlabel="position", ylabel="bits a symbol")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
 

@@ -9,9 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from mdlzip.analysis import columns
-from mdlzip.analysis.labels import Labelled, as_sequences, decoded, encoded, number_labels
-from mdlzip.analysis.layout import counted, shown
-from mdlzip.analysis.settling import are_measurements, could_be_measurements, refuse_utf16, settle
+from mdlzip.analysis.labels import (
+    Labelled,
+    as_sequences,
+    decoded,
+    encoded,
+    is_missing,
+    number_labels,
+)
+from mdlzip.analysis.settling import (
+    are_measurements,
+    could_be_measurements,
+    rarely_repeat,
+    refuse_utf16,
+    settle,
+    spell_numbers,
+)
+from mdlzip.analysis.typesetting import counted, shown
 from mdlzip.arrays import Bytes, as_array
 from mdlzip.errors import MdlzipError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
@@ -19,7 +33,7 @@ from mdlzip.message import Stage
 from mdlzip.options import Choice, symbols_name
 from mdlzip.selection import read_as
 from mdlzip.symbols import Symbols
-from mdlzip.views.table import NUMBER, read_table
+from mdlzip.views.table import read_table
 from mdlzip.views.tokens import render
 
 LISTED_LABELS = 12
@@ -59,7 +73,8 @@ class Reading:
             size += f", {len(self.labels):,} distinct"
         if 0 < len(self.labels) <= LISTED_LABELS:
             size += ": " + ", ".join(map(shown, self.labels))
-        return " ".join([f"Read as {self.view} ({self.manner}): {size}.", *self.notes])
+        manner = self.manner.removeprefix(f"{self.view}, ")
+        return " ".join([f"Read as {self.view} ({manner}): {size}.", *self.notes])
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -85,12 +100,11 @@ def read(
 
     manner = None
     if content is None or column is not None or group is not None:
-        labelled = _extract(data, content, column, group)
-        content, symbols = _spell_out(labelled, symbols)
+        content, symbols, missing = _spell_out(_extract(data, content, column, group), symbols)
         manner = "given in Python" if column is None else f"the column {shown(column)}"
         manner += "" if group is None else f", one sequence for each {shown(group)}"
-        if labelled.missing:
-            notes.append(f"Left out {counted(labelled.missing, 'missing value')}, each a break.")
+        if missing:
+            notes.append(f"Left out {counted(missing, 'missing value')}.")
 
     array, settled = as_array(content), symbols is None
     if symbols is None:
@@ -110,18 +124,14 @@ def read_labels(
     content = file_content(data, MAX_BLOCK_BYTES)
     _check_size(content or b"")
     if content is None or column is not None or group is not None:
-        _require_tokens(symbols)
-        return _extract(data, content, column, group), None
+        return _as_tokens(_extract(data, content, column, group), symbols), None
     array = as_array(content)
     name = symbols or settle(array)[0]
     if name == "bytes" and symbols is None and isinstance(data, str):
         return number_labels([list(data)]), None
     *filters, view = Choice(symbols=name).views
     if filters or view.numeric:
-        raise MdlzipError(
-            f"a chain is fitted to labels, not to {name}: "
-            'put measurements in bins, or give symbols="tokens" to take each as a label'
-        )
+        raise _not_labels(name)
     values, aside = view.load().split(array)
     return Labelled(values, tuple(map(decoded, view.load().labels(aside)))), name
 
@@ -149,35 +159,47 @@ def _whole_lines(content: bytes) -> bytes:
 
 def _extract(
     data: Any, content: bytes | None, column: Hashable | None, group: Hashable | None
-) -> Labelled:
+) -> list[list[Any]]:
     if column is None and group is not None:
         raise MdlzipError("--group needs --column, to name the sequence")
     if column is None:
-        return number_labels(as_sequences(data))
+        return as_sequences(data)
     if content is None:
-        return number_labels(columns.from_frame(data, column, group))
+        return columns.from_frame(data, column, group)
     refuse_utf16(content)
-    return number_labels(columns.from_file(read_table(as_array(content)), column, group))
+    return columns.from_file(read_table(as_array(content)), column, group)
 
 
-def _spell_out(labelled: Labelled, symbols: str | None) -> tuple[bytes, str]:
-    """A file that holds just these sequences, and the view that reads them back."""
-    sequences, shape = labelled.spelt(), labelled.symbols.shape
-    numeric = all(NUMBER.fullmatch(encoded(text)) for text in labelled.texts())
-    guess = symbols is None and numeric and could_be_measurements(shape.n, shape.m)
-    if len(sequences) == 1 and (guess or symbols == "numbers"):
-        lines = b"\n".join(sequences[0]) + b"\n"
-        if not guess or are_measurements(as_array(_check_size(lines))):
-            return _check_size(lines), "numbers"
-    if symbols == "numbers":
-        raise MdlzipError("numbers are one series, so they can have no groups or missing values")
-    _require_tokens(symbols)
-    return _check_size(render(sequences)), "tokens"
+def _spell_out(sequences: list[list[Any]], symbols: str | None) -> tuple[bytes, str, int]:
+    """A file of just these sequences, the view that reads it, and how many values are missing."""
+    if symbols == "numbers" and len(sequences) > 1:
+        raise MdlzipError("a polynomial is fitted to one series of numbers, not to several")
+    if len(sequences) == 1 and symbols in (None, "numbers"):
+        (series,) = sequences
+        if symbols or could_be_measurements(series):
+            lines = _check_size(spell_numbers(series))
+            if symbols or are_measurements(as_array(lines)):
+                return lines, "numbers", sum(map(is_missing, series))
+    labelled = _as_tokens(sequences, symbols)
+    return _check_size(render(labelled.spelt())), "tokens", labelled.missing
 
 
-def _require_tokens(symbols: str | None) -> None:
+def _as_tokens(sequences: list[list[Any]], symbols: str | None) -> Labelled:
     if symbols not in (None, "tokens"):
         raise MdlzipError(f"labels from a column or from Python cannot be read as {symbols}")
+    labelled = number_labels(sequences)
+    shape = labelled.symbols.shape
+    fractions = any(isinstance(label, float) and label % 1 for label in labelled.labels)
+    if symbols is None and fractions and rarely_repeat(shape.n, shape.m):
+        raise _not_labels("numbers")
+    return labelled
+
+
+def _not_labels(view: str) -> MdlzipError:
+    return MdlzipError(
+        f"a chain is fitted to labels, not to {view}: "
+        'put measurements in bins, or give symbols="tokens" to take each as a label'
+    )
 
 
 def _check_size(content: bytes) -> bytes:

@@ -2,8 +2,8 @@
 
 from mdlzip.analysis.chains import CHAIN_CODES
 from mdlzip.analysis.findings import Findings
-from mdlzip.analysis.layout import Block, Table, counted
 from mdlzip.analysis.ranking import NULL, Row
+from mdlzip.analysis.typesetting import Passage, Table, counted
 
 # What a win for each code says of the data. A code that is not here is only named.
 MEANINGS = {
@@ -17,17 +17,18 @@ MEANINGS = {
 }
 
 
-def blocks(findings: Findings) -> list[Block]:
+def passages(findings: Findings) -> list[Passage]:
     labels = findings.reading.labels
-    report: list[Block] = [findings.reading.description, _table(findings.hypotheses)]
+    report: list[Passage] = [findings.reading.description, _table(findings.hypotheses)]
     report += [_key(findings), *_left_out(findings.left_out), _verdict(findings)]
     if findings.curve:
         report.append(findings.curve.description)
     if findings.winner.code in ("tree", "ctw") and findings.tree:
         title = f"The best single tree has {counted(findings.tree.contexts, 'context')}"
-        report += findings.tree.blocks(labels, title)
+        report += findings.tree.passages(labels, title)
     if findings.chain:
-        report += findings.chain.blocks(labels, f"The best Markov order is {findings.markov_order}")
+        which = "The Markov order asked for" if findings.order_asked else "The best Markov order"
+        report += findings.chain.passages(labels, f"{which} is {findings.markov_order}")
     return report
 
 

@@ -2,26 +2,29 @@
 
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from typing import Any
 
 import numpy as np
 
 from mdlzip.analysis.chains import best_chain
 from mdlzip.analysis.columns import refuse_columns
-from mdlzip.analysis.labels import number_labels
+from mdlzip.analysis.labels import encoded, is_missing, number_labels
 from mdlzip.arrays import Bytes
+from mdlzip.codes.poly import Poly
 from mdlzip.coding.alphabet import alphabet_bits
 from mdlzip.errors import MdlzipError, UnsuitableError
-from mdlzip.limits import DEFAULT_BLOCK_BYTES
-from mdlzip.registry import CODES, VIEWS
+from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_ALPHABET
 from mdlzip.views.fasta import FastaView
+from mdlzip.views.numbers import NumbersView
 from mdlzip.views.plain import BitsView, BytesView
-from mdlzip.views.table import Table, read_table
+from mdlzip.views.table import NUMBER, Table, read_table
 from mdlzip.views.tokens import TokensView
 
 GLANCE_BYTES = 4096
 SAMPLE_BYTES = 1 << 20
 PRICED_BYTES = 32 << 10
-FEW_SYMBOLS = 32  # In so few, labels need not repeat.
+SAMPLED_VALUES = 1000
+FEW_SYMBOLS, LABEL_BYTES = 32, 12  # So few labels, and so short, need not repeat.
 FEW_VALUES = 12  # So few distinct numbers are states, not measurements.
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
@@ -40,9 +43,9 @@ def settle(data: Bytes) -> tuple[str, str]:
         return "fasta", ""
     if _STRUCTURED.match(head):
         return "bytes", "it starts as JSON or markup does"
-    if are_measurements(data):
-        return "numbers", ""
     table = read_table(data)
+    if _holds_numbers(table) and are_measurements(data):
+        return "numbers", ""
     if table.has_columns:
         refuse_columns(table)
     if reason := _why_not_labels(table):
@@ -56,28 +59,44 @@ def refuse_utf16(head: bytes) -> None:
         raise MdlzipError("this is UTF-16 text: save it as UTF-8, or use --symbols bytes")
 
 
-def could_be_measurements(n: int, m: int) -> bool:
-    return m > FEW_VALUES or _rarely_repeat(n, m)
+def spell_numbers(series: list[Any]) -> bytes:
+    """One a line, with a line for each missing value too, so that the others keep their places."""
+    return encoded("".join("NA\n" if is_missing(value) else f"{value}\n" for value in series))
+
+
+def could_be_measurements(series: list[Any]) -> bool:
+    """A quick test on some of the values."""
+    some = spell_numbers(series[:: len(series) // SAMPLED_VALUES + 1]).splitlines()
+    distinct = set(some) - {b"NA"}
+    return all(map(NUMBER.fullmatch, distinct)) and _are_varied(len(some), len(distinct))
 
 
 def are_measurements(data: Bytes) -> bool:
     """Whether the file holds numbers that rarely repeat, or that a polynomial beats a chain on."""
-    if "numbers" not in VIEWS:
-        return False
     try:
-        numbers, _ = VIEWS["numbers"].load().split(data)
+        numbers, _ = NumbersView.split(data)
     except UnsuitableError:
         return False
     n, m = numbers.shape.n, len(np.unique(numbers.values))
-    if not could_be_measurements(n, m):
+    if not _are_varied(n, m):
         return False
-    if _rarely_repeat(n, m) or m > 256:
+    if rarely_repeat(n, m) or m > MAX_ALPHABET:
         return True
     states = number_labels([numbers.values.tolist()]).symbols
-    return CODES["poly"].load().fit(numbers, None).bits < best_chain(states)[1]
+    return Poly.fit(numbers, None).bits < best_chain(states)[1]
 
 
-def _rarely_repeat(n: int, m: int) -> bool:
+def _holds_numbers(table: Table) -> bool:
+    """Whether most rows hold nothing but numbers."""
+    numeric = sum(all(map(NUMBER.fullmatch, row)) for row in table.first_rows)
+    return 2 * numeric > len(table.first_rows)
+
+
+def _are_varied(n: int, m: int) -> bool:
+    return m > FEW_VALUES or rarely_repeat(n, m)
+
+
+def rarely_repeat(n: int, m: int) -> bool:
     return m > max(n / 2, 4)
 
 
@@ -89,11 +108,13 @@ def _why_not_labels(table: Table) -> str:
     n, m = symbols.shape.n, symbols.shape.m
     if n == 0:
         return "it has no labels"
-    uses = zip(TokensView.labels(aside), symbols.counts.tolist(), strict=True)
+    labels = TokensView.labels(aside)
+    uses = zip(labels, symbols.counts.tolist(), strict=True)
     punctuated = sum(count for label, count in uses if _PUNCTUATED.fullmatch(label))
     if table.separator == b" " and 100 * punctuated > n:
         return "it is punctuated like prose"
-    return "they would rarely repeat" if n > FEW_SYMBOLS and _rarely_repeat(n, m) else ""
+    brief = n <= FEW_SYMBOLS and sum(map(len, labels)) <= LABEL_BYTES * m
+    return "they would rarely repeat" if 2 * m > n and not brief else ""
 
 
 def _bits_or_bytes(data: Bytes) -> str:

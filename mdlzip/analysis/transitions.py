@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdlzip.analysis import counts
-from mdlzip.analysis.layout import Block, Table, shown, shown_context
+from mdlzip.analysis.typesetting import Passage, Table, shown, shown_context
 from mdlzip.arrays import Floats, Integers
 
 SHOWN_CONTEXTS = 16
@@ -50,7 +50,7 @@ class Transitions:
         """The first rows, sorted by their latest symbols, so that a tree's branches stay whole."""
         return sorted(self.rows[:most], key=lambda row: row.context[::-1])
 
-    def blocks(self, labels: Sequence[Hashable], title: str) -> list[Block]:
+    def passages(self, labels: Sequence[Hashable], title: str) -> list[Passage]:
         rows = self.in_order(SHOWN_CONTEXTS)
         if not rows:
             return [f"{title}. No sequence is longer than that, so no context is followed."]

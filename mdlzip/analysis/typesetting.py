@@ -19,7 +19,7 @@ class Table:
     left: tuple[int, ...] = (0,)
 
 
-Block: TypeAlias = str | Table
+Passage: TypeAlias = str | Table
 
 
 def shown(label: Hashable) -> str:
@@ -40,19 +40,19 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def to_text(blocks: list[Block]) -> str:
+def to_text(passages: list[Passage]) -> str:
     return "\n\n".join(
-        _text_table(block)
-        if isinstance(block, Table)
-        else textwrap.fill(block, WIDTH, break_long_words=False, break_on_hyphens=False)
-        for block in blocks
+        _text_table(passage)
+        if isinstance(passage, Table)
+        else textwrap.fill(passage, WIDTH, break_long_words=False, break_on_hyphens=False)
+        for passage in passages
     )
 
 
-def to_html(blocks: list[Block]) -> str:
+def to_html(passages: list[Passage]) -> str:
     body = "".join(
-        _html_table(block) if isinstance(block, Table) else f"<p>{escape(block)}</p>"
-        for block in blocks
+        _html_table(passage) if isinstance(passage, Table) else f"<p>{escape(passage)}</p>"
+        for passage in passages
     )
     # These classes keep a notebook from setting a label such as $x$ as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
