@@ -62,17 +62,19 @@ def choices() -> Iterator[dict[str, str]]:
         yield {"code": "stored", "symbols": symbols}
 
 
-def seeds() -> Iterator[tuple[bytes, bytes]]:
+def seeds(most_modelled_bytes: int | None = None) -> Iterator[tuple[bytes, bytes]]:
     """Bare messages, each with its original."""
     for choice in choices():
-        for data in SAMPLES:
+        for sample in SAMPLES:
+            data = sample if choice["code"] == "stored" else sample[:most_modelled_bytes]
             with suppress(UnsuitableError):
                 yield mdlzip.compress(data, raw=True, **choice), data
 
 
 def decoder_corpus() -> list[bytes]:
+    """Short inputs, since some codes are very slow with the JIT off."""
     joined_streams = mdlzip.compress(SAMPLES[1], "stored", block_size=60) * 2
-    return [joined_streams, *(message for message, _ in seeds())]
+    return [joined_streams, *(message for message, _ in seeds(32))]
 
 
 def decode(blob: bytes, raw: bool = False) -> tuple[bytes, int] | None:

@@ -131,7 +131,8 @@ def test_recovery_keeps_to_max_size_and_needs_one_block(blocks):
             recover(hopeless)
 
 
-def test_seeded_mutations_of_every_code_and_view(tmp_path):
+def test_seeded_mutations_of_every_code_and_view(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     script = [sys.executable, ROOT / "scripts" / "fuzz.py", "mutate", "--runs", "1500"]
     result = subprocess.run(script, capture_output=True, text=True, cwd=tmp_path)
     assert result.returncode == 0, result.stderr

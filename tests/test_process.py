@@ -27,6 +27,7 @@ STORED = ["--code", "stored", "--symbols", "bytes"]
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(mdlzip.__file__).parent.parent))
     Path("f").write_bytes(TEXT)
 
 
