@@ -74,11 +74,11 @@ class Huffman(Code):
         if self.only is not None:
             return
         in_order, starts = self._canonical()
-        codewords = np.zeros_like(self.lengths)
-        codewords[in_order] = starts >> MAX_LENGTH - self.lengths[in_order]
+        padded = np.zeros_like(self.lengths)
+        padded[in_order] = starts
         length_bits = int(symbols.counts @ self.lengths)
-        words = np.empty(length_bits // 32 + 1, np.uint32)
-        _encode(symbols.values, codewords, self.lengths, words)
+        words = np.zeros(length_bits // 32 + 3, np.uint32)
+        _encode(symbols.values, padded, self.lengths, words)
         out.words(words, length_bits)
 
     def decode(self, source: BitReader, shape: Shape) -> Integers:
@@ -86,7 +86,7 @@ class Huffman(Code):
             return np.full(shape.n, self.only, shape.dtype)
         source.require(shape.n)
         in_order, starts = self._canonical()
-        # Row l of each table is about the words of l bits, or the next longer if there are none.
+        # For each length: how many words are shorter, and where in code space they end.
         firsts = self.lengths[in_order].searchsorted(np.arange(MAX_LENGTH + 2))
         bounds = np.append(starts, 1 << MAX_LENGTH)[firsts]
         heads = np.arange(1 << _INDEX_BITS) << MAX_LENGTH - _INDEX_BITS
@@ -143,22 +143,16 @@ def _merge_rarest(
 
 
 @kernel
-def _encode(values: Integers, codewords: Integers, lengths: Integers, words: Words) -> None:
-    pending = held = count = 0  # `pending` has `held` < 32 bits, so 31 more fit.
+def _encode(values: Integers, padded: Integers, lengths: Integers, words: Words) -> None:
+    """Lay each word over the zeros in `words`. It may lie across three of them."""
+    position = 0
     for value in values:
-        codeword, left = i64(codewords[u64(value)]), i64(lengths[u64(value)])
-        while left:
-            width = min(left, 31)
-            left -= width
-            pending = pending << width | codeword >> left
-            codeword &= (1 << left) - 1
-            held += width
-            if held >= 32:
-                held -= 32
-                words[count] = pending >> held
-                pending &= (1 << held) - 1
-                count += 1
-    words[count] = pending << 32 - held
+        at, skipped = position >> 5, u64(position & 31)
+        codeword = u64(padded[u64(value)]) << u64(64 - MAX_LENGTH)
+        words[u64(at)] |= codeword >> skipped >> u64(32)
+        words[u64(at + 1)] |= codeword >> skipped & u64(0xFFFFFFFF)
+        words[u64(at + 2)] = codeword << u64(32) - skipped & u64(0xFFFFFFFF)
+        position += i64(lengths[u64(value)])
 
 
 @kernel

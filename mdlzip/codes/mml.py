@@ -7,12 +7,14 @@ A context that occurs N times, with r different symbols after it, costs about
 and a context that never occurs costs nothing. The chain is sent as the context tree whose leaves
 are all at depth k, except that a branch stops as soon as one symbol is certain.
 
-Memory is that of `tree`. An order that needs a larger tree than the format allows is refused.
+Unless an order is given, the search goes up while higher orders pay. From 2^18 symbols on, it stops
+where k + 1 symbols fill 62 bits. Memory has the same bounds as for `tree`, and an order that needs
+a larger tree than they allow is refused.
 """
 
 from collections.abc import Iterator
 from itertools import pairwise
-from math import inf
+from math import inf, sqrt
 
 import numpy as np
 
@@ -28,7 +30,8 @@ from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ORDER
 from mdlzip.symbols import Shape, Symbols
 
-_DOUBT = 0.15  # How far one order's estimate may be off, once another's is known exactly.
+_DOUBT = 0.15  # How far one order's estimate may be off, once another's is known exactly,
+_DOUBT_BITS = 4  # and in bits besides.
 
 
 class Mml(ContextTree):
@@ -51,16 +54,18 @@ class Mml(ContextTree):
     def _best_order(cls, symbols: Symbols, limit_bits: float) -> Fit | None:
         """Estimate every order until a higher one stops paying, then price the close ones."""
         for counts in counting.deepening(symbols, *_orders_to_search(symbols.shape)):
-            model_bits, data_bits = _estimates(counts, symbols.shape)
-            if not _still_falling((model_bits + data_bits).tolist()):
+            node_bits, theta_bits, data_bits = _estimates(counts, symbols.shape)
+            model_bits = node_bits + theta_bits
+            if not _worth_deepening(counts, (model_bits + data_bits).tolist(), limit_bits):
                 break
-        best, share = None, LEAST_SHARE
+        best, least_bits = None, sqrt(LEAST_SHARE) * node_bits + LEAST_SHARE * theta_bits
         for order in (model_bits + data_bits).argsort(kind="stable").tolist():
-            if data_bits[order] + share * model_bits[order] - 4 < limit_bits:
+            if data_bits[order] + least_bits[order] - _DOUBT_BITS < limit_bits:
                 fit = cls.priced(symbols, counts, order)
                 if best is None or (fit.bits, order) < (best.bits, best.model.order):
                     best, limit_bits = fit, min(fit.bits, limit_bits)
-                    share = min((fit.bits - data_bits[order]) / model_bits[order], 1) - _DOUBT
+                    share = min((fit.bits - data_bits[order]) / model_bits[order], 1)
+                    least_bits = (share - _DOUBT) * model_bits
         return best
 
     def leaves(self) -> Iterator[Leaf]:
@@ -85,16 +90,20 @@ def _orders_to_search(shape: Shape) -> tuple[int, int]:
     )
 
 
-def _still_falling(totals: list[float]) -> bool:
+def _worth_deepening(counts: Counts, totals: list[float], limit_bits: float) -> bool:
     """Whether the highest order is the best, by a gain that has not all but dried up."""
     *_, before, gain = 0.0, 0.0, *(lower - higher for lower, higher in pairwise(totals))
-    return totals[-1] == min(totals) and gain > before / 4
+    falling = totals[-1] == min(totals) and gain > before / 4
+    return falling and counting.within_reach(counts, gain, totals[-1] - limit_bits)
 
 
-def _estimates(counts: Counts, shape: Shape) -> tuple[Floats, Floats]:
-    """The two parts of the message, for each order that `counts` reaches."""
+def _estimates(counts: Counts, shape: Shape) -> tuple[Floats, Floats, Floats]:
+    """The bits for the contexts, for θ and for the data, at each order that `counts` reaches."""
     orders = range(int(counts.depth[-1]) + 1)
-    model_bits = np.bincount(counts.depth, counts.node_bits).cumsum()
-    model_bits += np.bincount(counts.depth, counts.theta_bits) + [gamma_bits(k + 1) for k in orders]
-    starts_bits = [contexts.start_bits(shape, k) for k in orders]
-    return model_bits, np.bincount(counts.depth, counts.data_bits) + starts_bits
+    order_bits = np.array([gamma_bits(k + 1) for k in orders])
+    start_bits = np.array([contexts.start_bits(shape, k) for k in orders])
+    return (
+        np.bincount(counts.depth, counts.node_bits).cumsum() + order_bits,
+        np.bincount(counts.depth, counts.theta_bits).astype(float),
+        np.bincount(counts.depth, counts.data_bits) + start_bits,
+    )

@@ -34,7 +34,7 @@ class Counts(NamedTuple):
     theta_bits: Floats  # The further prices of being a leaf.
     data_bits: Floats
     symbol: Integers  # For each entry.
-    count: Integers
+    times: Integers
 
 
 def count(
@@ -74,25 +74,38 @@ def deepening(symbols: Symbols, least: int, most: int, worth_bits: float = 0.0) 
         yield counts
         if depth == most or counts.depth[-1] < depth:
             return
-        depth = min(depth + max(2, depth // 2), most)
+        depth = min(depth + _stride(depth), most)
         counts = count(symbols, depth, SEARCH_GRAMS, worth_bits)
 
 
+def within_reach(counts: Counts, gain_bits: float, excess_bits: float) -> bool:
+    """Whether the next deeper tree would save `excess_bits`, at `gain_bits` for each level."""
+    return gain_bits * _stride(int(counts.depth[-1])) > excess_bits
+
+
+def _stride(depth: int) -> int:
+    return max(2, depth // 2)
+
+
 def _first_depth(symbols: Symbols) -> int:
-    """The depth at which independent symbols would repeat each gram about eight times."""
+    """The depth at which contexts would recur about four times, if symbols were independent.
+
+    On long inputs it is less, so that the grams stay few.
+    """
     n, m = symbols.shape.n, symbols.shape.m
     present = symbols.counts[symbols.counts > 0]
-    entropy_bits = log2(n) - float(present @ np.log2(present)) / n
-    return min(max(int(log2(n / 8) / max(entropy_bits, 1)) - 1, 1), deepest_merged(m))
+    entropy_bits = max(log2(n) - float(present @ np.log2(present)) / n, 1)
+    context_bits = min(log2(n / 4), log2(max(n / 8, 1 << 19)) - entropy_bits)
+    return min(max(int(context_bits / entropy_bits), 1), deepest_merged(m))
 
 
 def _allocate(nodes: int, entries: int) -> Counts:
     position, seen, first_child, first_entry = np.empty((4, nodes + 1), np.uint32)
     node_bits, theta_bits = np.empty((2, nodes), np.float32)
-    symbol, count = np.empty(entries, np.uint16), np.empty(entries, np.uint32)
+    symbol, times = np.empty(entries, np.uint16), np.empty(entries, np.uint32)
     links = position, seen, first_child, first_entry
     prices = node_bits, theta_bits, np.empty(nodes)
-    return Counts(np.empty(nodes, np.uint8), *links, *prices, symbol, count)
+    return Counts(np.empty(nodes, np.uint8), *links, *prices, symbol, times)
 
 
 def _trim(counts: Counts, nodes: int) -> Counts:
@@ -104,7 +117,7 @@ def _count_root(symbols: Symbols) -> Counts:
     """The histogram is all that depth 0 needs, however many symbols and sequences there are."""
     present = symbols.counts.nonzero()[0]
     counts = _allocate(1, len(present))
-    counts.symbol[:], counts.count[:] = present, symbols.counts[present]
+    counts.symbol[:], counts.times[:] = present, symbols.counts[present]
     counts.depth[0] = counts.position[0] = counts.node_bits[0] = 0
     counts.first_child[:], counts.first_entry[:] = 1, (0, len(present))
     _price_root(counts)
@@ -180,7 +193,7 @@ def _tally_symbols(sorting: _Sorting, grams: Integers, counts: Counts, node: int
             stop += 1
         sorting.tally[symbol] += occurrences(gram)
     for entry in range(first, stop):
-        counts.count[entry] = sorting.tally[counts.symbol[entry]]
+        counts.times[entry] = sorting.tally[counts.symbol[entry]]
         sorting.tally[counts.symbol[entry]] = 0
     counts.first_entry[node + 1] = stop
     counts.position[node] = position_of(grams[0])
@@ -222,7 +235,7 @@ def _split(
 def _price_leaf(counts: Counts, node: int) -> None:
     seen, saved_bits = 0, 0.0
     for entry in range(i64(counts.first_entry[node]), i64(counts.first_entry[node + 1])):
-        times = i64(counts.count[entry])
+        times = i64(counts.times[entry])
         seen += times
         saved_bits += times * log2(times) if times > 1 else 0.0
     symbols = entries(counts, node)

@@ -56,7 +56,7 @@ class _Plan(NamedTuple):
 def describe(
     counts: Counts, shape: Shape, depth: int, split: Bytes | None
 ) -> tuple[Table, BitWriter, float]:
-    """The tree with these nodes split, or all: as a table, in bits, and the data's cost at leaves."""
+    """The tree with these nodes split, or all: its table, its bits, and its leaves' data bits."""
     nodes = int(counts.depth.searchsorted(np.uint8(depth), side="right"))
     plan = _Plan(
         shape.n, shape.m, depth, counts, counts.depth if split is None else split, split is not None
@@ -133,7 +133,7 @@ def _send_tree(
             data_bits += _fill_leaf(table, entry, forks, forks.reached[first:stop])
             entry += stop - first + 1
         for at in range(stop):
-            forks.count[forks.reached[at]] = 0
+            forks.times[forks.reached[at]] = 0
     return nodes, entry, data_bits
 
 
@@ -165,10 +165,7 @@ def _send_node(
     if inner and plan.says_splits and depth > 0:
         context = _SPLIT + (min(depth, 5) + 2 if mass >= 16 else late)
         inner = flag(channel, context, not channel.reading and plan.split[origin] > 0)
-    if inner:
-        mass = max(mass, 64 >> late)
-    else:
-        mass = _send_precision(channel, plan, mass, late, origin)
+    mass = max(mass, 64 >> late) if inner else _send_precision(channel, plan, mass, late, origin)
     first, stop = theta.send_forks(channel, forks, depth, mass, not inner)
     return inner and stop - first > 1, first, stop
 
@@ -176,9 +173,9 @@ def _send_node(
 @step
 def _load_counts(forks: theta.Forks, counts: Counts, node: int) -> None:
     for entry in range(i64(counts.first_entry[node]), i64(counts.first_entry[node + 1])):
-        fork = len(forks.count) // 2 + i64(counts.symbol[entry])
+        fork = len(forks.times) // 2 + i64(counts.symbol[entry])
         while fork:
-            forks.count[fork] += i64(counts.count[entry])
+            forks.times[fork] += i64(counts.times[entry])
             fork >>= 1
 
 
@@ -227,8 +224,8 @@ def _best_level(
 
 @step
 def _fill_leaf(table: Table, entry: int, forks: theta.Forks, tips: Integers) -> float:
-    """Give the leaf its symbols and intervals. Returns what the writer's symbols cost under them."""
-    size, half = len(tips), len(forks.count) // 2
+    """Give the leaf its symbols and intervals. Returns what the writer's symbols then cost."""
+    size, half = len(tips), len(forks.times) // 2
     weights = forks.expected[-1, :size]  # No node is split at the depth that would use this row.
     for i in range(size):
         table.symbol[entry + i], weights[i] = tips[i] - half, forks.share[tips[i]] + 1
@@ -236,7 +233,7 @@ def _fill_leaf(table: Table, entry: int, forks: theta.Forks, tips: Integers) -> 
     accumulate(weights, cumulative)
     data_bits = 0.0
     for i in range(size):
-        if size > 1 and forks.count[tips[i]]:
+        if size > 1 and forks.times[tips[i]]:
             frequency = i64(cumulative[i + 1]) - i64(cumulative[i])
-            data_bits += forks.count[tips[i]] * log2(rc.TOTAL / frequency)
+            data_bits += forks.times[tips[i]] * log2(rc.TOTAL / frequency)
     return data_bits

@@ -15,11 +15,11 @@ def distinct_grams(symbols: Symbols, depth: int, most: int) -> Integers | None:
     """A gram for each distinct symbol with `depth` symbols before it, or None if over `most`.
 
     A gram is `first position << 32 | occurrences`, and they come in order of position. Equal
-    stretches stay apart near the start of a sequence, and where merging would save too little.
+    stretches stay apart if they are too long for a key, or if merging would save too little.
     """
     shape = symbols.shape
     if depth <= deepest_merged(shape.m):
-        possible = min(shape.n, shape.m ** (depth + 1) + depth * len(shape.ends))
+        possible = min(shape.n, shape.m ** (depth + 1))
         slots = min(_FIRST_SLOTS, 2 << possible.bit_length())
         while slots <= _MOST_SLOTS:
             table = np.zeros((slots, 2), np.uint64)
@@ -28,7 +28,7 @@ def distinct_grams(symbols: Symbols, depth: int, most: int) -> Integers | None:
                 grams.sort()
                 return grams if len(grams) <= most else None
             slots *= 4
-    return np.arange(1, shape.n << 32, 1 << 32, np.uint64) if shape.n <= most else None
+    return np.arange(1, shape.n << 32, 1 << 32, dtype=np.uint64) if shape.n <= most else None
 
 
 def deepest_merged(m: int) -> int:
@@ -67,7 +67,9 @@ def _merge(values: Integers, ends: Integers, symbol_bits: int, depth: int, table
         recent = 0
         for i in range(start, end):
             recent = (recent & context_mask) << symbol_bits | i64(values[u64(i)])
-            key = recent if i - start >= depth else 1 << _KEY_BITS | i
+            key = recent
+            if i - start < depth:  # Mark a short stretch, and its length.
+                key |= 1 << _KEY_BITS | 1 << symbol_bits * (i - start + 1)
             slot = first_slot(key, slots)
             while table[u64(slot), 1] and table[u64(slot), 0] != u64(key):
                 slot = slot + 1 & slots - 1

@@ -20,7 +20,10 @@ from mdlzip.limits import MAX_ORDER
 from mdlzip.symbols import Shape, Symbols
 
 MAX_SYMBOLS = (1 << 32) - 1
-LEAST_SHARE = 0.5  # A search takes part one to cost at least this share of its estimate.
+
+# A search takes θ to cost at least this share of its estimate. The nodes' prices are surer, and
+# are scaled by its square root.
+LEAST_SHARE = 0.5
 
 Leaf: TypeAlias = tuple[tuple[int, ...], Floats]
 

@@ -37,7 +37,7 @@ class Forks(NamedTuple):
     """Arrays over the binary tree. The tip of symbol s is `tips + s`, half their length."""
 
     expected: Integers  # Row d: what the last node split at depth d − 1 expects. 0 is impossible.
-    count: Integers  # The writer's counts for this node. All zero between nodes.
+    times: Integers  # The writer's counts for this node. All zero between nodes.
     share: Integers  # This node's probability of passing here, out of WHOLE.
     reached: Integers  # The forks and then the tips that this node has, in rising order.
 
@@ -51,7 +51,7 @@ def new_forks(m: int, depth: int) -> Forks:
 @step
 def expect_all(forks: Forks, m: int) -> None:
     """Above the root, every symbol is as likely as any other."""
-    tips = len(forks.count) // 2
+    tips = len(forks.times) // 2
     for s in range(tips):
         forks.expected[0, tips + s] = 1 if s < m else 0
     for fork in range(tips - 1, 0, -1):
@@ -66,10 +66,10 @@ def send_forks(
 
     An inner node sends only its symbols, and inherits its shares from its parent.
     """
-    expected, count, share, reached = forks
+    expected, times, share, reached = forks
     reached[0], share[1] = 1, WHOLE
     at, stop = 0, 1
-    while reached[at] < len(count) // 2:
+    while reached[at] < len(times) // 2:
         fork = reached[at]
         left, right = 2 * fork, 2 * fork + 1
         to_left, to_right = expected[depth, left] > 0, expected[depth, right] > 0
@@ -79,7 +79,7 @@ def send_forks(
                 expected[depth, left] + expected[depth, right]
             )
             passes = mass * share[fork] >> SHARE_BITS - 4  # In sixteenths.
-            part = _send_fork(channel, count[left], count[right], guess << 10, passes, leaf)
+            part = _send_fork(channel, times[left], times[right], guess << 10, passes, leaf)
         share[left] = share[fork] * part >> SHARE_BITS
         share[right] = share[fork] - share[left]
         for side, taken in ((left, part > 0), (right, part < WHOLE)):
