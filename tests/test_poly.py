@@ -115,7 +115,9 @@ def test_outliers_cost_bits_and_leave_the_degree(outlier, rows):
 
 
 def test_a_missing_value_keeps_its_place():
-    x, y = points(b"y\n0\n1\nNA\n\n9\noops\n25\n")
+    _, symbols, aside = fit(b"y\n0\n1\nNA\n\n9\noops\n25\n")
+    x, y = NumbersView.points(symbols, aside)
+    assert NumbersView.describe(aside) == "numbers, y alone, leaving out 2 unreadable rows"
     assert (x.tolist(), y.tolist()) == ([0, 1, 3, 5], [0, 1, 9, 25])
 
 
@@ -128,14 +130,17 @@ def test_an_exact_polynomial_on_a_regular_x_costs_the_same_at_any_length():
 @pytest.mark.parametrize(
     "row", ["{:.3f},{:.3f}\n", "{1:.1f}\n", "{!r},{!r}\n", "{:.18e} {:.18e}\n"]
 )
-@pytest.mark.parametrize("shuffled", [False, True])
-def test_the_default_picks_poly_and_beats_xz_and_sorted(row, shuffled):
+@pytest.mark.parametrize("scattered", [False, True])
+def test_the_default_picks_poly_and_beats_xz_and_sorted(row, scattered):
     x, y = planted(n=2000)
-    order = np.random.default_rng(0).permutation(2000) if shuffled else slice(None)
-    data = save(row, x[order], y[order]) if "{1" not in row else save(row, x, y)
+    if scattered:
+        x = np.sort(np.random.default_rng(1).uniform(-5, 5, 2000))
+        y = np.polyval(CUBIC[::-1], x) + planted([0], n=2000)[1]
+    data = save(row, x, y)
     blob = mdlzip.compress(data, raw=True)
     assert mdlzip.describe(blob, raw=True)["code"] == "poly"
     assert len(blob) < len(lzma.compress(data, preset=9))
+    assert len(blob) < len(mdlzip.compress(data, code="sorted", raw=True))
 
 
 @pytest.mark.parametrize("order", [0, 1, 7, 24])

@@ -118,6 +118,7 @@ def test_each_visit_is_a_sequence(separator, labels):
         ("x" + "ab" * 9 + "y\n", ["x" + "ab" * 9 + "y"]),
         (wrap("a" * 600, 60), ["a" * 600]),
         (wrap("ab" * 300, 60), ["ab" * 300]),
+        (wrap("ab" + "a" * 2998, 60), ["ab" + "a" * 2998]),
         ("HTHHT\nTTH\nHHTT\n", ["HTHHT", "TTH", "HHTT"]),
         ("a,b,,a,NA,b,b,,\n", ["ab", "a", "bb"]),
         ("a\nNA\nb\n\na\n", ["a", "ba"]),
@@ -205,6 +206,12 @@ def test_a_table_has_named_columns(separator, title):
     assert table.has_columns and table.separator == separator.encode()
     assert table.titles == [title.strip().encode()] * bool(title)
     assert [[cell.decode() for cell in row] for row in [table.header, *table.rows()]] == rows
+
+
+def test_a_column_may_be_empty():
+    table = read_table(as_array(b"day,sky,remarks\n1,sun,\n2,sun,\n3,fog,late\n"))
+    assert table.header == [b"day", b"sky", b"remarks"]
+    assert table.rows()[1:] == [[b"2", b"sun", b""], [b"3", b"fog", b"late"]]
 
 
 def test_rows_of_sequences_have_no_header():

@@ -26,19 +26,20 @@ def read_typed(table: Table) -> Typed | None:
     """How the characters lie, or None if the table's cells are the symbols."""
     if table.separator not in (WHOLE_LINES, b" ") or table.has_columns:
         return None
-    text = sample(table.data, table.start)
+    # Titles are judged afresh, since a line of symbols may well be unlike all the other lines.
+    text = sample(table.data, table.top)
     found = [line for line in re.finditer(rb"[^\r\n]+", text) if line[0].strip()]
     lines = [_CHARACTER.findall(line[0]) for line in found]
     titles = count_titles(lines, 0.5)
-    rows = table.first_rows[titles:]
-    if not rows or not found or text.lstrip().startswith(b'"'):
+    body = [line[0].strip() for line in found[titles:]]
+    if not body or body[-1].startswith(b'"'):
         return None
-    words = [word for row in rows for word in row]
+    words = b" ".join(body).split() if table.separator == b" " else body
     if table.separator == b" " and not _are_blocks(words):
         return None
     if _are_labels([_CHARACTER.findall(word) for word in words]):
         return None
-    return Typed(table.start + found[titles].start(), _is_wrapped(list(map(len, lines[titles:]))))
+    return Typed(table.top + found[titles].start(), _is_wrapped(list(map(len, lines[titles:]))))
 
 
 def _are_blocks(words: list[bytes]) -> bool:

@@ -14,6 +14,8 @@ from mdlzip.views.marks import CELL_END, FIRST, ROW_END, item_end, text_start
 from mdlzip.views.numerals import parse, significant_places
 from mdlzip.views.table import MAX_TITLES, NUMBER, Table, read_table, sample
 
+MAX_OBSERVATIONS = 1 << 24  # More than a default block can hold.
+
 # What is noted of each numeral.
 LENGTH, DECIMALS, HIGHEST, LOWEST = range(4)
 
@@ -24,6 +26,7 @@ class Observations:
 
     separator: bytes
     point: bytes
+    filled_rows: int  # All that are not blank, from the first observation on.
     rows: Integers  # Each one's place among the rows that are not blank.
     starts: Integers  # starts[observation, column] is where the numeral begins.
     notes: Integers  # notes[observation, column] is its LENGTH, DECIMALS, HIGHEST and LOWEST.
@@ -50,7 +53,14 @@ def find_observations(data: Bytes) -> Observations:
     titles = min(places[0], len(table.titles) + MAX_TITLES + 1) if count else 0
     if count == 0 or strays - titles > count:
         raise _refusal(data, table.start if stray_at < 0 else stray_at, separator, width)
-    return Observations(separator, point, places[:count], starts[:count], notes[:count])
+    if count > MAX_OBSERVATIONS:
+        raise UnsuitableError(
+            f"numbers takes {MAX_OBSERVATIONS:,} rows a block: use smaller blocks"
+        )
+    filled_rows = count + strays - int(places[0])
+    return Observations(
+        separator, point, filled_rows, places[:count], starts[:count], notes[:count]
+    )
 
 
 def _numeric_rows(table: Table, separator: bytes) -> list[list[bytes]]:

@@ -13,9 +13,17 @@ from mdlzip.arrays import Bytes, Floats, Integers, i64
 from mdlzip.coding import varints
 from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.jit import kernel
+from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.symbols import Shape, Symbols
 from mdlzip.views import gaps, numerals, positions
-from mdlzip.views.columns import DECIMALS, HIGHEST, LENGTH, LOWEST, find_observations
+from mdlzip.views.columns import (
+    DECIMALS,
+    HIGHEST,
+    LENGTH,
+    LOWEST,
+    MAX_OBSERVATIONS,
+    find_observations,
+)
 from mdlzip.views.gaps import Gaps, split_gaps
 from mdlzip.views.interface import Aside, View, check_size
 from mdlzip.views.marks import FIRST, INSIDE
@@ -26,6 +34,7 @@ from mdlzip.views.table import SEPARATORS
 _MAX_SCALE = 1100
 _USUAL_DIGITS = MAX_DIGITS - 2  # This leaves room for outliers a hundred times as large.
 _COLUMN_SETTINGS = {"scale": 2 * _MAX_SCALE, "decimals": MAX_LENGTH, "style": 2**STYLE_BITS - 1}
+_SCALES, _DECIMALS, _STYLES = (slice(first, 7, 3) for first in (1, 2, 3))  # Among the settings.
 _POINTS = b".,"
 
 _GLANCE_BYTES = 1024
@@ -37,6 +46,7 @@ class NumbersView(View):
     settings: ClassVar[dict[str, int]] = {
         "reading": 4 * len(SEPARATORS) - 1,
         **{f"{axis} {name}": most for axis in "xy" for name, most in _COLUMN_SETTINGS.items()},
+        "rows left out": MAX_BLOCK_BYTES,
     }
     layout = (*gaps.LAYOUT, *positions.LAYOUT, "styles", "spare digits")
 
@@ -76,14 +86,15 @@ class NumbersView(View):
         settings += [0] * len(_COLUMN_SETTINGS) * (1 - has_x)
         for scale, fewest_decimals, style in zip(scales, decimals, usual, strict=True):
             settings += [varints.fold(scale), fewest_decimals, style]
+        settings.append(found.filled_rows - len(rows))
         spelling = varints.pack(varints.trim(styles.reshape(-1))), spare[:spare_count].copy()
         aside = Aside(tuple(settings), (*split_gaps(data, marks), *split_positions(x), *spelling))
         return Symbols(np.ascontiguousarray(values[:, -1]), _shape(x)), aside
 
     @classmethod
     def shape(cls, n: int, aside: Aside) -> Shape:
-        if n == 0:
-            raise DamagedError("a column of numbers is empty")
+        if not 0 < n <= MAX_OBSERVATIONS:
+            raise DamagedError("n is out of range")
         groups, text, high, planes, _, _ = aside.layout
         Gaps.read(groups, text, n << _has_x(aside))  # Most damage shows here, before x is made.
         return _shape(join_positions(high, planes, n))
@@ -100,7 +111,7 @@ class NumbersView(View):
         if len(styles) > values.size:
             raise DamagedError("there are more styles than numbers")
         styles = np.pad(styles, (0, values.size - len(styles))).reshape(-1, len(columns))
-        styles ^= aside.settings[3::3][-len(columns) :]
+        styles ^= aside.settings[_STYLES][-len(columns) :]
 
         spelled = np.empty(min(values.size * MAX_SPELLED, max_bytes) + MAX_SPELLED, np.uint8)
         bounds = np.zeros(values.size + 1, np.int64)
@@ -115,12 +126,15 @@ class NumbersView(View):
     def describe(cls, aside: Aside) -> str:
         separator = list(SEPARATORS.values())[aside.settings[0] // 4]
         phrase = f"numbers, x and y, {separator}" if _has_x(aside) else "numbers, y alone"
-        return phrase + ", with decimal commas" * (aside.settings[0] >> 1 & 1)
+        phrase += ", with decimal commas" * (aside.settings[0] >> 1 & 1)
+        if left_out := aside.settings[-1]:
+            phrase += f", leaving out {left_out:,} unreadable row" + "s" * (left_out > 1)
+        return phrase
 
     @classmethod
     def units(cls, aside: Aside) -> tuple[float, float]:
         """What 1 is worth in the file's own terms, in the integers for x and for y."""
-        x_unit, y_unit = (float(f"1e{-varints.unfold(s)}") for s in aside.settings[1::3])
+        x_unit, y_unit = (float(f"1e{-varints.unfold(s)}") for s in aside.settings[_SCALES])
         return x_unit, y_unit
 
     @classmethod
@@ -141,7 +155,7 @@ def _has_x(aside: Aside) -> int:
 def _columns(aside: Aside) -> Integers:
     """The fields of a `Column` for each column in the file."""
     point = _POINTS[aside.settings[0] >> 1 & 1]
-    both = zip(aside.settings[1::3], aside.settings[2::3], strict=True)
+    both = zip(aside.settings[_SCALES], aside.settings[_DECIMALS], strict=True)
     columns = np.array([(varints.unfold(scale), decimals, point) for scale, decimals in both])
     return columns[1 - _has_x(aside) :]
 

@@ -35,6 +35,7 @@ class Table:
     separator: bytes  # One of SEPARATORS. A space stands for any run of spaces and tabs.
     titles: list[bytes]  # The lines above the header or the first row.
     header: list[bytes] | None  # The names of the columns, or None if they have none.
+    top: int  # Where the text begins, past any byte-order mark and comment lines.
     start: int  # Where the first row begins.
     first_rows: list[list[bytes]]  # Those that the table was judged by.
 
@@ -54,21 +55,21 @@ def read_table(data: Bytes, separator: bytes | None = None) -> Table:
     """Read any bytes as a table, finding the separator unless it is given."""
     begin = text_start(data)
     comments = _COMMENTS.match(data[begin : begin + 4 * _SAMPLE_BYTES].tobytes())
-    after_comments = begin + (comments.end() if comments else 0)
-    text = sample(data, after_comments)
+    top = begin + (comments.end() if comments else 0)
+    text = sample(data, top)
     separator = separator or _find_separator(text)
     found = split_rows(as_array(text), 0, separator)
     rows = [cells for _, cells in found]
-    starts = [after_comments + start for start, _ in found] or [after_comments]
+    starts = [top + start for start, _ in found] or [top]
 
-    header_row = _find_header(rows)
+    header_row = _find_header(rows, separator)
     title_rows = count_titles(rows, 0.75) if header_row is None else header_row
     if header_row is None and title_rows and max(map(len, rows[title_rows - 1 :])) == 1:
         header_row = title_rows = title_rows - 1  # The name of the only column.
     first_row = title_rows + (header_row is not None)
     titles = filled_lines(data[begin : starts[title_rows]].tobytes())
     header = None if header_row is None else rows[header_row]
-    return Table(data, separator, titles, header, starts[first_row], rows[first_row:])
+    return Table(data, separator, titles, header, top, starts[first_row], rows[first_row:])
 
 
 def sample(data: Bytes, start: int) -> bytes:
@@ -106,32 +107,44 @@ def _repeats(counts: Counter[bytes]) -> bool:
     return counts.total() >= 8 and 10 * list(counts.values()).count(1) <= counts.total()
 
 
-def _find_header(rows: list[list[bytes]]) -> int | None:
+def _find_header(rows: list[list[bytes]], separator: bytes) -> int | None:
     """The row that names two or more columns, if one does."""
-    if len(rows) < 3:
-        return None
-    for at, row in enumerate(rows[: min(MAX_TITLES + 1, len(rows) - 2)]):
-        if _names_columns(row, rows[at + 1 :]):
+
+    def is_header(at: int, needs_numbers: bool) -> bool:
+        row, below = rows[at], rows[at + 1 :]
+        if not _could_be_names(row, below):
+            return False
+        widths = Counter(map(len, below))
+        usual_width, usual_count = widths.most_common(1)[0]
+        if max(widths) > len(row) or usual_width < 2 or 2 * usual_count < len(below):
+            return False
+        columns = list(zip(*(cells for cells in below if len(cells) >= usual_width), strict=False))
+        if any(map(_is_word_over_numbers, row, columns)):
+            return usual_width == len(row) or separator != b" "  # The last columns may be empty.
+        some_repeat = any(len(set(column)) < len(column) for column in columns)
+        return usual_width == len(row) and some_repeat and not needs_numbers
+
+    for at in range(min(MAX_TITLES + 1, len(rows) - 2)):
+        if is_header(at, needs_numbers=False):
             # A title may happen to have as many words as the table has columns.
-            return at + _names_columns(rows[at + 1], rows[at + 2 :], words_only=True)
+            return at + is_header(at + 1, needs_numbers=True)
     return None
 
 
-def _names_columns(row: list[bytes], below: list[list[bytes]], words_only: bool = False) -> bool:
-    names = set(row[1:] if row[0] == b"" else row)  # An index column often has no name.
-    widths = Counter(map(len, below))
-    if len(row) < 2 or b"" in names or max(widths) > len(row) or 2 * widths[len(row)] < len(below):
-        return False
-    if len(names) < len(row) - (row[0] == b"") or all(map(NUMBER.fullmatch, names)):
-        return False
-    if not names.isdisjoint(chain.from_iterable(below)):
-        return False
-    columns = [[cells[i] for cells in below[:64] if i < len(cells)] for i in range(len(row))]
-    over_numbers = any(
-        column and all(map(NUMBER.fullmatch, column)) and not NUMBER.fullmatch(name)
-        for name, column in zip(row, columns, strict=True)
+def _could_be_names(row: list[bytes], below: list[list[bytes]]) -> bool:
+    names = row[1:] if row[0] == b"" else row  # An index column often has no name.
+    return (
+        all(names)
+        and len(set(names)) == len(names)
+        and not all(map(NUMBER.fullmatch, names))
+        and set(names).isdisjoint(chain.from_iterable(below))
     )
-    return over_numbers or (not words_only and any(len(set(c)) < len(c) for c in columns))
+
+
+def _is_word_over_numbers(name: bytes, column: Sequence[bytes]) -> bool:
+    first = column[:64]
+    numbers = sum(NUMBER.fullmatch(cell) is not None for cell in first)
+    return numbers >= 0.8 * len(first) and not NUMBER.fullmatch(name)
 
 
 def _find_separator(text: bytes) -> bytes:

@@ -21,7 +21,7 @@ from mdlzip.views.characters import mark_characters, read_typed
 from mdlzip.views.dictionary import new_dictionary, number_of
 from mdlzip.views.gaps import Gaps, split_gaps
 from mdlzip.views.interface import Aside, View
-from mdlzip.views.marks import CELL_END, FIRST, INSIDE, OPENS, QUOTE, ROW_END, item_end
+from mdlzip.views.marks import CELL_END, FIRST, INSIDE, OPENS, QUOTE, ROW_END, item_end, text_start
 from mdlzip.views.table import SEPARATORS, read_table
 
 # The setting `reading` is 4 × kind + 2 × (a title or header was skipped) + (one sequence a row).
@@ -106,14 +106,14 @@ def _mark(data: Bytes) -> tuple[Bytes, int]:
     if data[: len(_EXTRACTED_TITLE)].tobytes() == _EXTRACTED_TITLE:
         return _mark_extracted(data), 4 * _EXTRACTED + 1
     table = read_table(data)
-    titled = bool(table.titles or table.header)
     if typed := read_typed(table):
         marks, kind = mark_characters(data, typed.start), _CHARACTERS
         by_row = not typed.wrapped
-        titled |= bool(data[table.start : typed.start].tobytes().strip())
+        titled = bool(data[text_start(data) : typed.start].tobytes().strip())
     else:
         marks = mark_cells(data, table.start, table.separator)
         kind = _KINDS.index(SEPARATORS[table.separator])
+        titled = bool(table.titles or table.header)
         by_row = any(len(row) - row.count(b"") > 1 for row in table.first_rows)
     by_row = by_row and _has_second_row(marks)
     if by_row or not typed:

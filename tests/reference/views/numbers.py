@@ -3,7 +3,7 @@ from itertools import accumulate
 from reference.layout import groups_in, interleave, numbers_in, signed
 from reference.shape import Shape
 
-SETTINGS, LAYOUT, SENDS_ALPHABET = 7, 6, False
+SETTINGS, LAYOUT, SENDS_ALPHABET = 8, 6, False
 
 
 def padded(string, count):
@@ -17,7 +17,7 @@ def shape(n, aside):
     b, stepped = divmod([*numbers_in(string), 0][0], 2)
     _, centre, first, *high_parts = padded(string, 3 + n - stepped)
     plane_size = (len(high_parts) + 7) // 8
-    assert n >= 1 and b <= 56 and len(planes) == b * plane_size
+    assert 1 <= n <= 2**24 and b <= 56 and len(planes) == b * plane_size
     x = []
     for i, high in enumerate(high_parts):
         low = sum((planes[j * plane_size + i // 8] >> 7 - i % 8 & 1) << j for j in range(b))
@@ -26,7 +26,7 @@ def shape(n, aside):
 
 
 def join(values, aside):
-    reading, x_column, y_column = aside.settings[0], aside.settings[1:4], aside.settings[4:]
+    reading, x_column, y_column = aside.settings[0], aside.settings[1:4], aside.settings[4:7]
     numbers = []
     for x, y in zip(shape(len(values), aside).x, values, strict=True):
         assert reading < 20 and max(abs(x), abs(y)) <= 10**16
