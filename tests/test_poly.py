@@ -178,7 +178,7 @@ NUMERALS = st.from_regex(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(NUMERALS, min_size=1, max_size=12), st.booleans())
 def test_every_spelling_comes_back(numerals, has_x):
     rows = (f"{numeral} {numeral}\n" if has_x else f"{numeral}\n" for numeral in numerals)

@@ -4,6 +4,7 @@ All else is layout: x, how each number is spelled, and the text around the numbe
 every row that is not an observation.
 """
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -22,13 +23,14 @@ from mdlzip.views.columns import (
     LENGTH,
     LOWEST,
     MAX_OBSERVATIONS,
+    Observations,
     find_observations,
 )
 from mdlzip.views.gaps import Gaps, split_gaps
 from mdlzip.views.interface import Aside, View, check_size
 from mdlzip.views.marks import FIRST, INSIDE
 from mdlzip.views.numerals import MAX_DIGITS, MAX_LENGTH, MAX_SPELLED, STYLE_BITS, Column
-from mdlzip.views.positions import LARGEST, join_positions, quantile, split_positions
+from mdlzip.views.positions import LARGEST, join_positions, quantile, split_positions, thinned
 from mdlzip.views.table import SEPARATORS
 
 _MAX_SCALE = 1100
@@ -61,34 +63,28 @@ class NumbersView(View):
 
     @classmethod
     def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
-        found = find_observations(data)
-        rows, starts, notes = found.rows, found.starts, found.notes
-        has_x = starts.shape[1] - 1
-        # A y finer than most of its column would make all the others cost a digit more.
-        scales = [_scale(notes[:, 0], 0.99)] * has_x + [_scale(notes[:, -1], 0.75)]
-        in_range = (notes[..., HIGHEST] + scales < MAX_DIGITS) | _are_zero(notes)
-        if not (kept := in_range.all(axis=1)).all():
-            rows, starts, notes = rows[kept], starts[kept], notes[kept]
-        if len(rows) == 0:
-            raise UnsuitableError("not a column of numbers: each row has one out of range")
-        decimals = [quantile(column, 0.02) for column in notes[..., DECIMALS].T]
+        found, scales = _within_range(find_observations(data))
+        decimals = [quantile(column, 0.02) for column in found.notes[..., DECIMALS].T]
         columns = np.array([*zip(scales, decimals, found.point * len(scales), strict=True)])
+        has_x, rows = len(columns) - 1, found.rows
+        separator = list(SEPARATORS).index(found.separator)
+        reading = 4 * separator + 2 * _POINTS.index(found.point) + has_x
+        left_out = found.filled_rows - len(rows)
 
         marks, spare = np.zeros(len(data), np.uint8), np.empty(len(data), np.uint8)
-        values, styles = np.empty(starts.shape, np.int64), np.empty(starts.shape, np.int64)
-        spare_count = _take_apart(data, starts, notes, columns, marks, values, styles, spare)
-        usual = [quantile(column, 0.5) for column in styles.T]
+        values, styles = (np.empty(found.starts.shape, np.int64) for _ in range(2))
+        count = _take_apart(data, found.starts, found.notes, columns, marks, values, styles, spare)
+        usual = [quantile(thinned(column), 0.5) for column in styles.T]
         styles ^= usual
-        x = values[:, 0].copy() if has_x else (rows - rows[0]).astype(np.int64)
+        spelling = varints.pack(varints.trim(styles.reshape(-1))), spare[:count].copy()
+        around = split_gaps(data, marks)
+        del found, marks, styles, spare  # Each is as large as the input, or larger.
 
-        separator = list(SEPARATORS).index(found.separator)
-        settings = [4 * separator + 2 * _POINTS.index(found.point) + has_x]
-        settings += [0] * len(_COLUMN_SETTINGS) * (1 - has_x)
+        settings = [0] * len(_COLUMN_SETTINGS) * (1 - has_x)
         for scale, fewest_decimals, style in zip(scales, decimals, usual, strict=True):
             settings += [varints.fold(scale), fewest_decimals, style]
-        settings.append(found.filled_rows - len(rows))
-        spelling = varints.pack(varints.trim(styles.reshape(-1))), spare[:spare_count].copy()
-        aside = Aside(tuple(settings), (*split_gaps(data, marks), *split_positions(x), *spelling))
+        x = values[:, 0].copy() if has_x else np.subtract(rows, rows[0], dtype=np.int64)
+        aside = Aside((reading, *settings, left_out), (*around, *split_positions(x), *spelling))
         return Symbols(np.ascontiguousarray(values[:, -1]), _shape(x)), aside
 
     @classmethod
@@ -158,6 +154,20 @@ def _columns(aside: Aside) -> Integers:
     both = zip(aside.settings[_SCALES], aside.settings[_DECIMALS], strict=True)
     columns = np.array([(varints.unfold(scale), decimals, point) for scale, decimals in both])
     return columns[1 - _has_x(aside) :]
+
+
+def _within_range(found: Observations) -> tuple[Observations, list[int]]:
+    """Each column's scale, and the observations whose integers are not too large with it."""
+    notes = found.notes
+    # A y finer than most of its column would make all the others cost a digit more.
+    scales = [_scale(notes[:, 0], 0.99)] * (notes.shape[1] - 1) + [_scale(notes[:, -1], 0.75)]
+    too_high = MAX_DIGITS - np.array(scales, np.int16)
+    kept = ((notes[..., HIGHEST] < too_high) | _are_zero(notes)).all(axis=1)
+    if not kept.any():
+        raise UnsuitableError("not a column of numbers: each row has one out of range")
+    if not kept.all():
+        found = replace(found, rows=found.rows[kept], starts=found.starts[kept], notes=notes[kept])
+    return found, scales
 
 
 def _are_zero(notes: Integers) -> NDArray[np.bool]:

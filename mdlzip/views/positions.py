@@ -18,16 +18,20 @@ _MAX_LOW_BITS = 56
 
 
 def split_positions(x: Integers) -> tuple[Bytes, Bytes]:
-    forms = [_deviations(x), _deviations(np.diff(x))]
-    stepped = int(_typical_bits(forms[1][1]) < _typical_bits(forms[0][1]))
-    centre, deviations = forms[stepped]
-    del forms
+    steps = np.diff(x)
+    stepped = int(_typical_bits(thinned(steps)) < _typical_bits(thinned(x)))
+    numbers = steps if stepped else x
+    centre = quantile(thinned(numbers), 0.5)
     # Nine in ten of the high parts then fit in one byte.
-    low_bits = max(quantile(deviations, 0.9).bit_length() - 5, 0)
+    low_bits = max(quantile(varints.fold(thinned(numbers) - centre), 0.9).bit_length() - 5, 0)
     low_bits *= low_bits > 2
-    planes = [np.packbits((deviations >> bit).astype(np.uint8) & 1) for bit in range(low_bits)]
     head = [2 * low_bits + stepped, varints.fold(centre), varints.fold(int(x[0]) * stepped)]
-    high = varints.trim(np.concatenate((head, deviations >> low_bits)))
+    deviations = numbers - centre
+    del steps, numbers
+    deviations = varints.fold(deviations if low_bits else varints.trim(deviations))
+    planes = [np.packbits((deviations >> bit).astype(np.uint8) & 1) for bit in range(low_bits)]
+    deviations >>= low_bits
+    high = varints.trim(np.concatenate((head, deviations)))
     return varints.pack(high), np.concatenate([np.empty(0, np.uint8), *planes])
 
 
@@ -59,11 +63,11 @@ def quantile(numbers: Integers, share: float) -> int:
     return int(np.partition(numbers, rank)[rank]) if len(numbers) else 0
 
 
-def _deviations(numbers: Integers) -> tuple[int, Integers]:
-    centre = quantile(numbers, 0.5)
-    return centre, varints.fold(numbers - centre)
+def thinned(numbers: Integers) -> Integers:
+    """A few thousand of `numbers`, evenly spread."""
+    return numbers[:: len(numbers) // 4096 | 1]
 
 
-def _typical_bits(deviations: Integers) -> float:
-    some = deviations[:: len(deviations) // 4096 | 1]
-    return float(np.log2(some + 1).sum()) / max(len(some), 1)
+def _typical_bits(numbers: Integers) -> float:
+    deviations = varints.fold(numbers - quantile(numbers, 0.5))
+    return float(np.log2(deviations + 1).sum()) / max(len(numbers), 1)

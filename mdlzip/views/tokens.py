@@ -43,7 +43,7 @@ class TokensView(View):
     @classmethod
     def suits(cls, data: Bytes) -> bool:
         head = data[:_GLANCE_BYTES].tobytes()
-        if _NOT_IN_SEQUENCES.search(head):
+        if head.startswith(b">") or _NOT_IN_SEQUENCES.search(head):
             return False
         words = head.translate(_TO_SPACES).split()
         if len(words) >= 16 and 4 * len(set(words)) <= len(words):

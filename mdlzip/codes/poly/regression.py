@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial.chebyshev import chebval, chebvander
+from numpy.typing import NDArray
 
 from mdlzip.arrays import Floats, Integers
 from mdlzip.codes.poly.curve import FINEST, MAX_DEGREE, WIDTH_BITS, Curve
@@ -24,14 +25,15 @@ _ROUNDING_VARIANCE = 1 / (2 * pi * e)  # With this added, residuals of zero cost
 def candidate_curves(x: Integers, y: Integers, degree: int | None) -> Iterator[Curve]:
     """The curves worth pricing, fitted with and without the outliers. There is at least one."""
     span = max(int(x.max()) - int(x.min()), 1)
-    t, values = (x - x.min()) * (2 / span) - 1, y.astype(float)
+    t = (x - x.min()) * (2 / span) - 1
     stride = len(t) // _CHUNK | 1
-    rough, sigma = _robust_fit(t[::stride], values[::stride])
-    inliers = np.abs(values - chebval(t, rough)) <= _OUTLIER_SIGMAS * sigma
+    rough, sigma = _robust_fit(t[::stride], y[::stride].astype(float))
+    errors = (np.abs(y[chunk] - chebval(t[chunk], rough)) for chunk in _chunks(len(t)))
+    inliers = np.concatenate([error <= _OUTLIER_SIGMAS * sigma for error in errors])
     # All the points can reveal a few more terms than a sample of them does.
     highest = MAX_DEGREE if stride == 1 else min(len(rough) + 4, MAX_DEGREE)
     for kept in [inliers] if inliers.all() else [np.ones_like(inliers), inliers]:
-        squares = LeastSquares.of(t[kept], values[kept], highest if degree is None else degree)
+        squares = LeastSquares.of(t, y, kept, highest if degree is None else degree)
         close = squares.estimated_bits <= squares.estimated_bits.min() + _CLOSE_BITS
         for chosen in np.flatnonzero(close).tolist() if degree is None else [degree]:
             yield squares.curve(chosen)
@@ -47,15 +49,16 @@ class LeastSquares:
     residual_squares: Floats  # For each degree.
 
     @classmethod
-    def of(cls, t: Floats, y: Floats, highest: int) -> Self:
+    def of(cls, t: Floats, y: Floats | Integers, kept: NDArray[np.bool], highest: int) -> Self:
+        n = int(kept.sum())
         factor: Floats = np.zeros((highest + 2, highest + 2))
-        for at in range(0, len(t), _CHUNK):
-            rows = np.column_stack((chebvander(t[at : at + _CHUNK], highest), y[at : at + _CHUNK]))
+        for chunk in _chunks(len(t)):
+            rows = np.column_stack((chebvander(t[chunk], highest), y[chunk]))[kept[chunk]]
             factor = np.asarray(np.linalg.qr(np.vstack((rows, factor)), mode="r"))
-        distinct = np.abs(factor.diagonal()[:-1]) > 1e-9 * sqrt(len(t))
+        distinct = np.abs(factor.diagonal()[:-1]) > 1e-9 * sqrt(n)
         terms = int(distinct.cumprod().sum())
         left_over = (factor[::-1, -1] ** 2).cumsum()[::-1]
-        return cls(len(t), factor[:terms, :terms], factor[:terms, -1], left_over[1 : terms + 1])
+        return cls(n, factor[:terms, :terms], factor[:terms, -1], left_over[1 : terms + 1])
 
     @cached_property
     def solutions(self) -> Floats:
@@ -101,6 +104,10 @@ class LeastSquares:
         return self.n / 2 * np.log2(1 + squares / self.n / _ROUNDING_VARIANCE)
 
 
+def _chunks(n: int) -> Iterator[slice]:
+    return (slice(at, at + _CHUNK) for at in range(0, n, _CHUNK))
+
+
 def _robust_fit(t: Floats, y: Floats) -> tuple[Floats, float]:
     """Chebyshev coefficients and a σ that outliers do not sway.
 
@@ -112,7 +119,7 @@ def _robust_fit(t: Floats, y: Floats) -> tuple[Floats, float]:
     oddness = np.abs(y - np.sort(windows, axis=1)[:, _NEIGHBOURS])
     inliers = oddness <= np.sort(oddness)[len(y) * 4 // 5]
     for _ in range(_SCREENING_ROUNDS):
-        squares = LeastSquares.of(t[inliers], y[inliers], min(MAX_DEGREE, len(y) // 3))
+        squares = LeastSquares.of(t, y, inliers, min(MAX_DEGREE, len(y) // 3))
         degree = squares.estimated_bits.argmin()
         coefficients = squares.solutions[: degree + 1, degree]
         errors = np.abs(y - chebval(t, coefficients))
