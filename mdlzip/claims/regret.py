@@ -1,0 +1,77 @@
+"""Claims about regret: the bits that a code spends beyond the best θ in hindsight."""
+
+from math import log2
+
+from mdlzip.claims.claim import Chart, Check, Evidence, claim
+from mdlzip.claims.lab import Lab
+from mdlzip.claims.theory import CODER, FLOATS, coded, likelihood_bits, rounding_bits
+from mdlzip.claims.words import OCTETS, TEXTBOOK_CODES
+
+_SLOPES = {"markov": 1.0, "mml": 0.5, "kt": 0.5, "nml": 0.5}
+_LOWER_TERMS = 0.04  # Those of order 1/√n, which move NML's slope by 0.02 over these lengths.
+
+
+@claim(
+    "Redundancy grows as log n a parameter for markov, and as ½ log n for mml, kt and nml, "
+    "which is BIC."
+)
+def redundancy(lab: Lab) -> Evidence:
+    # Many parameters, so that their cost stands well clear of the coder's rounding.
+    proportions, sizes = [4, 12, 20, 28] * 64, [1 << 12, 1 << 13, 1 << 14, 1 << 15, 1 << 16]
+    parameters, doublings = len(proportions) - 1, log2(sizes[-1] / sizes[0])
+    growth: dict[str, list[float]] = {code: [] for code in _SLOPES}
+    for n in sizes:
+        counts = [share * n // sum(proportions) for share in proportions]
+        data = lab.shuffled(counts)
+        for code, regrets in growth.items():
+            regrets.append((lab.write(data, code, 0).bits - likelihood_bits(counts)) / parameters)
+
+    slack = _LOWER_TERMS + (2 + rounding_bits(sizes[-1])) / parameters / doublings
+    checks = [
+        Check.near(f"slope of {code}", _SLOPES[code], (regrets[-1] - regrets[0]) / doublings, slack)
+        for code, regrets in growth.items()
+    ]
+    lines = {
+        "slope 1": [growth["markov"][0] + log2(n / sizes[0]) for n in sizes],
+        "slope ½": [growth["nml"][0] + log2(n / sizes[0]) / 2 for n in sizes],
+    }
+    chart = Chart("n", "regret, in bits a parameter", sizes, growth, lines, log_x=True)
+    tolerance = (
+        f"A slope is bits a parameter for each doubling of n, from {sizes[0]:,} to {sizes[-1]:,} "
+        f"with {parameters} parameters. The frequencies are fixed, so chance plays no part. "
+        f"{_LOWER_TERMS} is for terms that vanish as n grows, and the rest is the coder's rounding."
+    )
+    return Evidence(checks, tolerance, chart)
+
+
+@claim(
+    "On bits, over all strings of one length and before rounding, NML's regret is constant and no "
+    "other code's worst case is smaller."
+)
+def minimax(lab: Lab) -> Evidence:
+    ones = [octet[0].bit_count() for octet in OCTETS]
+    best_bits = [likelihood_bits([count, 8 - count]) for count in ones]
+    complexity = log2(sum(2**-bits for bits in best_bits))
+    regrets, excess = {}, []
+    for code in TEXTBOOK_CODES:
+        priced = [lab.write_priced(octet, code, view="bits") for octet in OCTETS]
+        regrets[code] = [fit.bits - best for (_, fit), best in zip(priced, best_bits, strict=True)]
+        excess += [file.bits - fit.bits for file, fit in priced]
+    checks = [
+        Check.near("least regret of nml, 8 bits", complexity, min(regrets["nml"]), FLOATS),
+        Check.near("worst regret of nml", complexity, max(regrets["nml"]), FLOATS),
+        *(
+            Check.at_least(f"worst regret of {code}", complexity, max(regrets[code]), FLOATS)
+            for code in TEXTBOOK_CODES
+            if code != "nml"
+        ),
+        coded("least that writing a file adds", 0, min(excess), 8),
+        coded("most that writing a file adds", 0, max(excess), 8),
+    ]
+    worst = {
+        code: [max(r for r, k in zip(regrets[code], ones, strict=True) if k == c) for c in range(9)]
+        for code in ("nml", "kt", "markov", "stored")
+    }
+    line = {"log C(2, 8)": [complexity] * 9}
+    chart = Chart("ones among 8 bits", "worst regret, in bits", range(9), worst, line)
+    return Evidence(checks, f"Regrets are before rounding, and exact. {CODER}", chart)
