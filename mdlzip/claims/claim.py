@@ -1,6 +1,6 @@
 """A claim, and what testing it finds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import Self
@@ -43,8 +43,8 @@ class Chart:
     x_label: str
     y_label: str
     x: Sequence[float] | Sequence[str]
-    measured: dict[str, Sequence[float]]
-    predicted: dict[str, Sequence[float]] = field(default_factory=dict)
+    measured: Mapping[str, Sequence[float]]
+    predicted: Mapping[str, Sequence[float]] = field(default_factory=dict)
     log_x: bool = False
 
 

@@ -78,13 +78,13 @@ def huffman(lab: Lab) -> Evidence:
         entropy = likelihood_bits(Counter(data).values()) / len(data)
         mean = lab.write(data, "huffman").data_bits / len(data)
         checks.append(Check(f"bits a symbol, {name}", entropy, mean, entropy - FLOATS, entropy + 1))
-    tolerance = "None: H is the entropy of the file's own frequencies, so the bounds are certain."
+    tolerance = "None. H is the entropy of the file's own frequencies, so the bounds are certain."
     return Evidence(checks, tolerance, excess_chart(list(inputs), checks, "H"))
 
 
 @claim("Coding with the wrong distribution costs the Kullback–Leibler divergence.")
 def divergence(lab: Lab) -> Evidence:
-    n, true_heads, guesses = 1_000_000, 0.3, [0.05, 0.1, 0.2, 0.4, 0.5, 0.7, 0.9]
+    n, true_heads, guesses = 1_000_000, 0.3, [0.05, 0.1, 0.2, 0.4, 0.5, 0.6, 0.8]
     p = np.array([1 - true_heads, true_heads])
     data = lab.independent(n, p)
     right_bits, checks = _bits_under(lab, data, p), []

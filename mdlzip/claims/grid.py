@@ -1,6 +1,6 @@
 """Two messages for coin flips over one grid of biases: the two-part code and the mixture.
 
-No two of mdlzip's codes share their hypotheses and prior, so these are written here, with its coder.
+No two registered codes share their hypotheses and prior, so these two are written here.
 """
 
 from collections.abc import Callable

@@ -58,7 +58,7 @@ def _jeffreys_bits(data: bytes, order: int) -> float:
 def mixture(lab: Lab) -> Evidence:
     seeded = {f"{n} flips": packed(lab.independent(n, [0.7, 0.3])) for n in (16, 128, 1024)}
     inputs, checks = lab.inputs(seeded, most_bytes=512), []
-    ideal_savings, file_savings = [], []
+    savings: dict[str, list[float]] = {"before rounding": [], "as files": []}
     for name, data in inputs.items():
         flips = np.unpackbits(as_array(data)).tolist()
         two_part, mixed = grid.write_two_part(lab, flips), grid.write_mixture(lab, flips)
@@ -67,9 +67,8 @@ def mixture(lab: Lab) -> Evidence:
             Check.at_most(f"{name}: before rounding", two_part.ideal, mixed.ideal, 0.01),
             Check.at_most(f"{name}: as files", two_part.file, mixed.file, ending),
         ]
-        ideal_savings.append(two_part.ideal - mixed.ideal)
-        file_savings.append(two_part.file - mixed.file)
-    savings = {"before rounding": ideal_savings, "as files": file_savings}
+        savings["before rounding"].append(two_part.ideal - mixed.ideal)
+        savings["as files"].append(two_part.file - mixed.file)
     chart = Chart("", "bits the mixture saves", list(inputs), savings, {"bound": [0] * len(inputs)})
     tolerance = (
         f"Both messages use {len(grid.BIASES)} equally likely coins, and the two-part length is "

@@ -26,15 +26,14 @@ def draw(chart: Chart, title: str, path: Path) -> None:
         for (label, y), (colour, dashes) in zip(
             chart.predicted.items(), cycle([("black", "-"), ("#999999", "--")])
         ):
-            if named:  # Nothing lies between two names, so each gets a level of its own.
-                places = range(len(y))
-                starts, stops = [x - 0.35 for x in places], [x + 0.35 for x in places]
-                axes.hlines(y, starts, stops, colour, dashes, label=label, linewidth=1)
-            else:
-                axes.plot(chart.x, y, dashes, color=colour, label=label, linewidth=1)
+            # Nothing lies between two names, so each gets a level of its own.
+            line = "_" if named else dashes
+            axes.plot(chart.x, y, line, color=colour, label=label, linewidth=1, markersize=30)
         for (label, y), (colour, mark) in zip(chart.measured.items(), cycle(_MARKS)):
             axes.plot(chart.x, y, mark, color=colour, label=label, markerfacecolor="none", mew=1.5)
-        if chart.log_x:
+        if named:
+            axes.set_xlim(-0.5, len(chart.x) - 0.5)
+        elif chart.log_x:
             axes.set_xscale("log")
             axes.minorticks_off()
             axes.set_xticks(chart.x, [f"{x:,}" for x in chart.x])

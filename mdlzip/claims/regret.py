@@ -1,6 +1,8 @@
 """Claims about regret: the bits that a code spends beyond the best θ in hindsight."""
 
-from math import log2
+from math import log2, sqrt
+
+import numpy as np
 
 from mdlzip.claims.claim import Chart, Check, Evidence, claim
 from mdlzip.claims.lab import Lab
@@ -16,12 +18,14 @@ _LOWER_TERMS = 0.04  # Those of order 1/√n, which move NML's slope by 0.02 ove
     "which is BIC."
 )
 def redundancy(lab: Lab) -> Evidence:
-    # Many parameters, so that their cost stands well clear of the coder's rounding.
-    proportions, sizes = [4, 12, 20, 28] * 64, [1 << 12, 1 << 13, 1 << 14, 1 << 15, 1 << 16]
-    parameters, doublings = len(proportions) - 1, log2(sizes[-1] / sizes[0])
+    # Many parameters, so that their cost stands well clear of the coder's rounding. They follow
+    # no pattern that a code could use to state them more cheaply.
+    weights = 0.2 + np.arange(256) ** 2 * sqrt(2) % 1
+    cumulative, sizes = weights.cumsum() / weights.sum(), [1 << power for power in range(12, 17)]
+    parameters, doublings = len(weights) - 1, log2(sizes[-1] / sizes[0])
     growth: dict[str, list[float]] = {code: [] for code in _SLOPES}
     for n in sizes:
-        counts = [share * n // sum(proportions) for share in proportions]
+        counts = np.diff(np.rint(n * cumulative).astype(int), prepend=0).tolist()
         data = lab.shuffled(counts)
         for code, regrets in growth.items():
             regrets.append((lab.write(data, code, 0).bits - likelihood_bits(counts)) / parameters)

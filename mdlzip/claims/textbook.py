@@ -1,6 +1,6 @@
 """Claims about the textbook's two-part code, and about what it cannot compress."""
 
-from math import ceil, floor, log2
+from math import ceil, floor, inf, log2
 
 from mdlzip.claims.claim import Chart, Check, Evidence, claim
 from mdlzip.claims.coding import excess_chart
@@ -90,7 +90,7 @@ def fair_coin(lab: Lab) -> Evidence:
     biased = {code: lab.write(flips, code, 0).bits for code in ("nml", "kt", "mml", "markov")}
     checks = [Check.near("bits, the fair coin", 1000, fair_bits)]
     checks += [
-        Check.at_least(f"bits, a biased coin in {code}", fair_bits + 1, bits)
+        Check(f"bits, a biased coin in {code}", fair_bits, bits, fair_bits + 1, inf)
         for code, bits in biased.items()
     ]
     winners = [lab.write(lab.shuffled([490, 510]), None).decoded.code for _ in range(60)]

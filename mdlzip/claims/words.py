@@ -32,7 +32,7 @@ def elias(lab: Lab) -> Evidence:
         checks.append(Check.near(f"bits for k = {k:,}", _elias_bits(k), source.position))
     formula = {"2⌊log k⌋ + 1": [_elias_bits(k) for k in small]}
     chart = Chart("k", "bits", small, {"in a file": in_files}, formula)
-    return Evidence(checks, "None: these are whole numbers of bits.", chart)
+    return Evidence(checks, "None, since these are whole numbers of bits.", chart)
 
 
 @claim("Messages satisfy Kraft's inequality.")
