@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reference.reader import bounds_of
 from round_trip import written_bits
 from sources import as_symbols, chain, coin, corpus, noise, prose
 
 from mdlzip.arrays import as_array
 from mdlzip.codes import kt
-from mdlzip.codes.kt import Kt
+from mdlzip.codes.kt import Kt, prediction
 from mdlzip.codes.kt.mixture import mixture_bits
 from mdlzip.errors import UnsuitableError
 from mdlzip.symbols import Shape, Symbols
@@ -102,6 +103,14 @@ def test_a_context_seen_more_often_than_the_coder_has_units():
     symbols = Symbols(values, Shape.single(len(values), 3))
     fit = Kt.fit(symbols, 0)
     assert written_bits(fit, symbols, reference=False) < fit.bits + 12
+
+
+def test_large_counts_get_the_intervals_of_the_format():
+    counts = [2**31 - 9, 0, 5, 0]
+    scales = prediction._scales(np.array(counts, np.uint32), 0, 4)
+    intervals = [prediction._interval(sum(counts[:v]), counts[v], v, scales) for v in range(4)]
+    bounds = bounds_of([2 * count + 1 for count in counts])
+    assert intervals == list(zip(bounds, np.diff(bounds), strict=False))
 
 
 def test_a_long_input_gets_the_order_of_its_start(monkeypatch):

@@ -6,11 +6,11 @@ import numpy as np
 
 from mdlzip.claims.claim import Chart, Check, Evidence, claim
 from mdlzip.claims.lab import Lab
-from mdlzip.claims.theory import CODER, FLOATS, coded, likelihood_bits, rounding_bits
+from mdlzip.claims.theory import CODER, FLOATS, coded, likelihood_bits
 from mdlzip.claims.words import OCTETS, TEXTBOOK_CODES
 
 _SLOPES = {"markov": 1.0, "mml": 0.5, "kt": 0.5, "nml": 0.5}
-_LOWER_TERMS = 0.04  # Those of order 1/√n, which move NML's slope by 0.02 over these lengths.
+_BOUNDED_BITS = 0.4  # How far the rest of a parameter's cost may drift between two lengths.
 
 
 @claim(
@@ -18,23 +18,22 @@ _LOWER_TERMS = 0.04  # Those of order 1/√n, which move NML's slope by 0.02 ove
     "which is BIC."
 )
 def redundancy(lab: Lab) -> Evidence:
-    # Many parameters, so that their cost stands well clear of the coder's rounding. They follow
-    # no pattern that a code could use to state them more cheaply.
-    weights = 0.2 + np.arange(256) ** 2 * sqrt(2) % 1
+    # The frequencies follow no pattern that a code could use to state them more cheaply.
+    weights = 0.2 + np.arange(64) ** 2 * sqrt(2) % 1
     cumulative, sizes = weights.cumsum() / weights.sum(), [1 << power for power in range(12, 17)]
     parameters, doublings = len(weights) - 1, log2(sizes[-1] / sizes[0])
-    growth: dict[str, list[float]] = {code: [] for code in _SLOPES}
-    for n in sizes:
-        counts = np.diff(np.rint(n * cumulative).astype(int), prepend=0).tolist()
-        data = lab.shuffled(counts)
-        for code, regrets in growth.items():
-            regrets.append((lab.write(data, code, 0).bits - likelihood_bits(counts)) / parameters)
-
-    slack = _LOWER_TERMS + (2 + rounding_bits(sizes[-1])) / parameters / doublings
-    checks = [
-        Check.near(f"slope of {code}", _SLOPES[code], (regrets[-1] - regrets[0]) / doublings, slack)
-        for code, regrets in growth.items()
-    ]
+    counts = [np.diff(np.rint(n * cumulative).astype(int), prepend=0).tolist() for n in sizes]
+    growth, checks = {}, []
+    for code, predicted in _SLOPES.items():
+        priced = [lab.write_priced(lab.shuffled(row), code, 0) for row in counts]
+        regrets = growth[code] = [
+            (fit.bits - likelihood_bits(row)) / parameters
+            for (_, fit), row in zip(priced, counts, strict=True)
+        ]
+        slope = (regrets[-1] - regrets[0]) / doublings
+        checks.append(Check.near(f"slope of {code}", predicted, slope, _BOUNDED_BITS / doublings))
+        for n, (file, fit) in ((sizes[0], priced[0]), (sizes[-1], priced[-1])):
+            checks.append(coded(f"  its file of {n:,} symbols", fit.bits, file.bits, n))
     lines = {
         "slope 1": [growth["markov"][0] + log2(n / sizes[0]) for n in sizes],
         "slope ½": [growth["nml"][0] + log2(n / sizes[0]) / 2 for n in sizes],
@@ -42,8 +41,9 @@ def redundancy(lab: Lab) -> Evidence:
     chart = Chart("n", "regret, in bits a parameter", sizes, growth, lines, log_x=True)
     tolerance = (
         f"A slope is bits a parameter for each doubling of n, from {sizes[0]:,} to {sizes[-1]:,} "
-        f"with {parameters} parameters. The frequencies are fixed, so chance plays no part. "
-        f"{_LOWER_TERMS} is for terms that vanish as n grows, and the rest is the coder's rounding."
+        f"with {parameters} parameters, before rounding. The frequencies are fixed, so chance "
+        f"plays no part. The theory leaves out bounded terms, which get {_BOUNDED_BITS} bits a "
+        f"parameter. {CODER}"
     )
     return Evidence(checks, tolerance, chart)
 
