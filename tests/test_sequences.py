@@ -228,3 +228,24 @@ def test_what_is_ambiguous_or_wrong_gets_a_message(data, options, message):
     for function in (mdlzip.explain, mdlzip.fit):
         with pytest.raises(MdlzipError, match=message):
             function(data, **options)
+
+
+@pytest.mark.parametrize("twin", ["Café", "cafe\u0301", "café.", "ｃａｆé"])
+def test_labels_that_look_alike_stay_apart_with_a_caution(twin):
+    reading = explain(",".join(["café", "tea"] * 20 + [twin])).reading
+    assert len(reading.labels) == 3
+    assert "look alike" in reading.description
+    assert "look alike" not in explain(",".join(["café", "tea"] * 20)).reading.description
+
+
+def test_rows_that_are_not_numbers_are_counted():
+    curve = (SAMPLES / "curve.csv").read_text()
+    assert mdlzip.explain(curve + ",\n\n").reading.notes == ["The column y is fitted against x."]
+    assert "Left out 4 rows" in mdlzip.explain(curve.replace("-", "−")).reading.description
+
+
+def test_a_name_finds_a_header_that_its_form_does_not_show():
+    assert mdlzip.fit("from,to\na,b\n", column="to").labels == ("b",)
+    assert explain("visit,page\n" + "1,\n" * 30, column="page").reading.notes == [
+        "Left out 30 missing values."
+    ]

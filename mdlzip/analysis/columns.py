@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from mdlzip.analysis.labels import as_list, decoded, grouped
+from mdlzip.analysis.labels import as_list, decoded, encoded, grouped
 from mdlzip.analysis.typesetting import shown
 from mdlzip.errors import MdlzipError
+from mdlzip.views.marks import text_start
 from mdlzip.views.table import NUMBER, Table
 
 MISSING_CELLS = (b"", b"NA")
@@ -15,9 +17,7 @@ LISTED_COLUMNS = 30
 
 def from_file(table: Table, column: Hashable, group: Hashable | None) -> list[list[Any]]:
     """Columns are known by name, or by number from 1."""
-    names, rows = table.header, table.rows()
-    if names is None and rows and isinstance(column, str) and not column.isdecimal():
-        names, *rows = rows  # Asking by name settles that the first row is a header.
+    names, rows = _header_and_rows(table, str(column))
     width = len(names) if names else max(map(len, rows), default=0)
     for number, row in enumerate(rows, 1):
         if len(row) > width:
@@ -60,6 +60,16 @@ def refuse_columns(table: Table) -> None:
             "the first cell of each row looks like a key, not a symbol: pick columns by number, as "
             "in --column 2 --group 1, or use --symbols tokens to read each row as a sequence"
         )
+
+
+def _header_and_rows(table: Table, column: str) -> tuple[list[bytes] | None, list[list[bytes]]]:
+    """Where the table's form shows no header, a column's name shows which row is one."""
+    if table.header or column.isdecimal():
+        return table.header, table.rows()
+    rows = replace(table, start=text_start(table.data)).rows()
+    top = rows[: len(table.titles) + 1]
+    at = next((at for at, row in enumerate(top) if encoded(column) in row), 0)
+    return rows[at] if rows else None, rows[at + 1 :]
 
 
 def _starts_with_keys(rows: list[list[bytes]]) -> bool:

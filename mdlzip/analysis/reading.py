@@ -1,14 +1,14 @@
 """From a file or a Python object to the symbols on which all models are compared."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from os.path import isfile
 from pathlib import Path
 from typing import Any
 
-from mdlzip.analysis import columns
+from mdlzip.analysis import cautions, columns
 from mdlzip.analysis.labels import (
     Labelled,
     as_sequences,
@@ -45,7 +45,7 @@ class Reading:
     stages: tuple[Stage, ...]
     symbols: Symbols
     manner: str
-    notes: tuple[str, ...]
+    notes: list[str]
 
     @property
     def view(self) -> str:
@@ -80,7 +80,7 @@ class Reading:
         return {
             "symbols": self.view,
             "manner": self.manner,
-            "notes": list(self.notes),
+            "notes": self.notes,
             "n": self.symbols.shape.n,
             "sequences": self.sequences,
             "labels": self.labels,
@@ -97,24 +97,36 @@ def read(
     if content is not None and len(content) > most_bytes:
         content = _whole_lines(content[:most_bytes])
         notes.append(f"The input is longer: only its first {len(content):,} bytes were read.")
+    if content is not None and column is None and group is None:
+        return _read_file(as_array(content), symbols, notes)
 
-    manner = None
-    if content is None or column is not None or group is not None:
-        content, symbols, missing = _spell_out(_extract(data, content, column, group), symbols)
-        manner = "given in Python" if column is None else f"the column {shown(column)}"
-        manner += "" if group is None else f", one sequence for each {shown(group)}"
-        if missing:
-            notes.append(f"Left out {counted(missing, 'missing value')}.")
+    content, symbols, missing = _spell_out(_extract(data, content, column, group), symbols)
+    manner = "given in Python" if column is None else f"the column {shown(column)}"
+    manner += "" if group is None else f", one sequence for each {shown(group)}"
+    manner += ", against the row number" if symbols == "numbers" else ""
+    notes += [f"Left out {counted(missing, 'missing value')}."] if missing else []
+    return replace(_through(as_array(content), symbols, notes), manner=manner)
 
-    array, settled = as_array(content), symbols is None
-    if symbols is None:
-        symbols, reason = settle(array)
-        notes += [f"It was not read as tokens because {reason}."] if reason else []
-    stages, values = read_as(array, Choice(symbols=symbols).views)
-    if settled and symbols == "tokens" and values.shape.n == len(array):
-        stages, values = read_as(array, Choice(symbols="bytes").views)  # The same, with no layout.
-    manner = manner or stages[-1].view.load().describe(stages[-1].aside)
-    return Reading(array, stages, values, manner, tuple(notes))
+
+def _read_file(data: Bytes, symbols: str | None, notes: list[str]) -> Reading:
+    view, reason = (symbols, "") if symbols else settle(data)
+    notes += [f"Not as tokens, since {reason}: --symbols overrides this."] if reason else []
+    reading = _through(data, view, notes)
+    n = reading.symbols.shape.n
+    if reading.numeric:
+        reading.notes.extend(cautions.about_numbers(data, n))
+    elif symbols is None and view == "tokens" and n == len(data):
+        return _through(data, "bytes", reading.notes)  # The same symbols, with no layout.
+    return reading
+
+
+def _through(data: Bytes, symbols: str, notes: list[str]) -> Reading:
+    stages, values = read_as(data, Choice(symbols=symbols).views)
+    manner = stages[-1].view.load().describe(stages[-1].aside)
+    reading = Reading(data, stages, values, manner, list(notes))
+    if symbols == "tokens":
+        reading.notes.extend(cautions.about_labels(reading.labels))
+    return reading
 
 
 def read_labels(

@@ -25,6 +25,7 @@ SAMPLE_BYTES = 1 << 20
 PRICED_BYTES = 32 << 10
 SAMPLED_VALUES = 1000
 FEW_SYMBOLS, LABEL_BYTES = 32, 12  # So few labels, and so short, need not repeat.
+MAX_BITS_ORDER = 12  # A longer chain on bits is finding the bytes again.
 FEW_VALUES = 12  # So few distinct numbers are states, not measurements.
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
@@ -37,10 +38,10 @@ def settle(data: Bytes) -> tuple[str, str]:
     """The view's name and, if it is not tokens, any reason that a user might want."""
     head = data[:GLANCE_BYTES].tobytes()
     refuse_utf16(head)
-    if not head or _CONTROL.search(head):
-        return _bits_or_bytes(data), ""
     if _RECORD.match(head) and FastaView.suits(data):
         return "fasta", ""
+    if not head or _CONTROL.search(head):
+        return _bits_or_bytes(data), ""
     if _STRUCTURED.match(head):
         return "bytes", "it starts as JSON or markup does"
     table = read_table(data)
@@ -114,7 +115,8 @@ def _why_not_labels(table: Table) -> str:
     if table.separator == b" " and 100 * punctuated > n:
         return "it is punctuated like prose"
     brief = n <= FEW_SYMBOLS and sum(map(len, labels)) <= LABEL_BYTES * m
-    return "they would rarely repeat" if 2 * m > n and not brief else ""
+    lone = np.count_nonzero(symbols.counts == 1)
+    return "many would occur only once" if 4 * lone > n and not brief else ""
 
 
 def _bits_or_bytes(data: Bytes) -> str:
@@ -123,5 +125,6 @@ def _bits_or_bytes(data: Bytes) -> str:
         return "bytes"
     bits, _ = BitsView.split(data[:PRICED_BYTES])
     whole_bytes, aside = BytesView.split(data[:PRICED_BYTES])
-    bytes_bits = best_chain(whole_bytes)[1] + alphabet_bits(aside.alphabet)
-    return "bits" if best_chain(bits)[1] < bytes_bits else "bytes"
+    as_bytes_bits = best_chain(whole_bytes)[1] + alphabet_bits(aside.alphabet)
+    order, as_bits_bits = best_chain(bits)
+    return "bits" if as_bits_bits < as_bytes_bits and order <= MAX_BITS_ORDER else "bytes"
