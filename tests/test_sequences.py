@@ -241,7 +241,7 @@ def test_labels_that_look_alike_stay_apart_with_a_caution(twin):
 def test_rows_that_are_not_numbers_are_counted():
     curve = (SAMPLES / "curve.csv").read_text()
     assert mdlzip.explain(curve + ",\n\n").reading.notes == ["The column y is fitted against x."]
-    assert "Left out 4 rows" in mdlzip.explain(curve.replace("-", "−")).reading.description
+    assert "4 unreadable rows" in mdlzip.explain(curve.replace("-", "−")).reading.description
 
 
 def test_a_name_finds_a_header_that_its_form_does_not_show():
@@ -249,3 +249,11 @@ def test_a_name_finds_a_header_that_its_form_does_not_show():
     assert explain("visit,page\n" + "1,\n" * 30, column="page").reading.notes == [
         "Left out 30 missing values."
     ]
+
+
+def test_too_many_labels_late_in_a_file_fall_back_to_bytes(monkeypatch):
+    monkeypatch.setattr("mdlzip.analysis.settling.SAMPLE_BYTES", 1000)
+    data = "sun\nrain\n" * 2000 + "".join(f"t{i}\n" for i in range(66_000))
+    reading = mdlzip.explain(data, "stored", order=0).reading
+    assert reading.view == "bytes"
+    assert "65,536" in reading.description

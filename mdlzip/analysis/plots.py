@@ -26,6 +26,7 @@ WINDOWS = 100
 STYLE: Any = {
     "text.parse_math": False,  # A label such as $x$ stays as it was typed.
     "text.usetex": False,
+    "svg.fonttype": "none",  # The viewer has fonts for more scripts than matplotlib does.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
@@ -71,7 +72,13 @@ def _hypotheses(axes: "Axes", findings: Findings) -> None:
     axes.bar_label(bars, [f"wins with {rows[0].total_bits:,.0f} bits", *notes[1:]], padding=3)
     axes.invert_yaxis()
     axes.set_xlim(0, 1.2 * max(rows[-1].behind_bits, 1))
+    _count_along_x(axes)
     axes.set(title="Each code at its best", xlabel="bits behind the winner")
+
+
+def _count_along_x(axes: "Axes") -> None:
+    axes.locator_params("x", nbins=5, integer=True)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
 
 
 def _orders(axes: "Axes", findings: Findings) -> None:
@@ -143,6 +150,7 @@ def _cost(axes: "Axes", findings: Findings) -> None:
     axes.axhline(bits.mean(), color=MARK, linewidth=1, label="mean")
     axes.axhline(uniform, color=FAINT, linestyle=":", label="null theory")
     axes.set_xlim(0, n)
+    _count_along_x(axes)
     axes.set(title="Cost along the sequence", xlabel="position", ylabel="bits a symbol")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
 

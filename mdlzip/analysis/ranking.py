@@ -96,8 +96,13 @@ def rank(
     reach_bits = min(row.total_bits for row in rows) + 64 + n / 1000
     encode_all = encode_all or n <= ENCODE_ALL_SYMBOLS
     rows = [_encode(row) if encode_all or row.total_bits <= reach_bits else row for row in rows]
-    rows.sort(key=lambda row: (row.total_bits, CODES[row.code].number, row.order or 0))
+    while not (rows := sorted(rows, key=_precedence))[0].encoded:
+        rows[0] = _encode(rows[0])
     return [replace(row, behind_bits=row.total_bits - rows[0].total_bits) for row in rows], declined
+
+
+def _precedence(row: Row) -> tuple[float, int, int]:
+    return row.total_bits, CODES[row.code].number, row.order or 0
 
 
 def _best(

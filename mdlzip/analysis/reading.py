@@ -27,7 +27,7 @@ from mdlzip.analysis.settling import (
 )
 from mdlzip.analysis.typesetting import counted, shown
 from mdlzip.arrays import Bytes, as_array
-from mdlzip.errors import MdlzipError
+from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
 from mdlzip.message import Stage
 from mdlzip.options import Choice, symbols_name
@@ -111,11 +111,15 @@ def read(
 def _read_file(data: Bytes, symbols: str | None, notes: list[str]) -> Reading:
     view, reason = (symbols, "") if symbols else settle(data)
     notes += [f"Not as tokens, since {reason}: --symbols overrides this."] if reason else []
-    reading = _through(data, view, notes)
-    n = reading.symbols.shape.n
+    try:
+        reading = _through(data, view, notes)
+    except UnsuitableError as error:  # Only the start of the file was judged.
+        if symbols:
+            raise
+        return _through(data, "bytes", [*notes, f"Not as {view}, since {error}."])
     if reading.numeric:
-        reading.notes.extend(cautions.about_numbers(data, n))
-    elif symbols is None and view == "tokens" and n == len(data):
+        reading.notes.extend(cautions.about_numbers(data))
+    elif symbols is None and view == "tokens" and reading.symbols.shape.n == len(data):
         return _through(data, "bytes", reading.notes)  # The same symbols, with no layout.
     return reading
 

@@ -7,7 +7,7 @@ from mdlzip.analysis.typesetting import Passage, Table, counted
 
 # What a win for each code says of the data. A code that is not here is only named.
 MEANINGS = {
-    "stored": "the null theory: no model saves as much as it costs",
+    "stored": "the null theory, since no model saves as much as it costs",
     "huffman": "independent symbols, each with a whole-bit codeword",
     "tree": "a context tree of depth {order}",
     "ctw": "a mixture of all context trees to depth {order}",
@@ -76,7 +76,7 @@ def _verdict(findings: Findings) -> str:
     winner = findings.winner
     chain = "a Markov chain of order {order}" if winner.order else "independent symbols"
     meaning = MEANINGS.get(winner.code, chain if winner.code in (*CHAIN_CODES, "nml") else "")
-    verdict = f"The winner is {winner.code}{meaning and ', '}{meaning.format(order=winner.order)}."
+    verdict = f"The winner is {winner.code}{meaning and ': '}{meaning.format(order=winner.order)}."
     if n := winner.hypothesis.symbols.shape.n:
         each = "number" if findings.reading.numeric and winner.code != NULL else "symbol"
         rate = (winner.model_bits + winner.data_bits) / n
