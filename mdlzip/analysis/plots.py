@@ -49,7 +49,7 @@ def plot(findings: Findings, path: str | PathLike[str] | None) -> "Figure":
 
     panels: list[Callable[[Axes, Findings], None]] = [] if findings.curve else [_hypotheses]
     panels += [_orders] if len(findings.ladder) > 1 else []
-    panels += [_tree] if findings.tree else []
+    panels += [_tree] if findings.tree and findings.tree.contexts > 1 else []
     panels += [_cost] if findings.chain else []
     panels += [_curve, _residuals] if findings.curve else []
     columns = min(len(panels), 2)
