@@ -50,7 +50,7 @@ _CODES = (
     CodeEntry(7, "kt", "codes.kt:Kt", two_part=False),
     CodeEntry(8, "nml", "codes.nml:Nml", two_part=False),
     CodeEntry(9, "ctw", "codes.ctw:Ctw", two_part=False),
-    CodeEntry(10, "mix", "codes.mix:Mix", two_part=False, general=True),
+    CodeEntry(10, "mix", "codes.mix.code:Mix", two_part=False, general=True),
 )
 _VIEWS = (
     ViewEntry(0, "bytes", "views.plain:BytesView"),

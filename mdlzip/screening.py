@@ -42,7 +42,7 @@ def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
         if len(codes) < 2 or shape.m == 0 or shape.n < 4 * size:
             break
         values = np.concatenate(pieces(symbols.values, size))
-        sample = Symbols(values, Shape.single(len(values), shape.m))
+        sample = Symbols(values, Shape.single(len(values), shape.m, shape.alphabet))
         prices: dict[CodeEntry, float] = {}
         for code in codes:
             prices[code] = _price(code, sample, min(prices.values(), default=inf) * (1 + margin))
@@ -61,13 +61,9 @@ def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
 
 
 def close_filters(
-    data: Bytes, filters: list[ViewEntry], judge: CodeEntry, optional: bool
+    data: Bytes, proposals: list[Proposal | None], judge: CodeEntry
 ) -> list[Proposal | None]:
-    """The best of the filters' proposals as `judge` prices them, and None if no filter is close."""
-    proposals: list[Proposal | None] = [
-        (entry, settings) for entry in filters for settings in entry.load().proposals(data)
-    ]
-    proposals = [None] * optional + proposals
+    """The best of `proposals` as `judge` prices them, best first. None is for no filter."""
     if len(proposals) < 2:
         return proposals
     sample = pieces(data, min(max(len(data) // 16, 1 << 16), 1 << 20))

@@ -1,6 +1,7 @@
 """Finding the hypothesis with the shortest message."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from math import inf
 
 from mdlzip.arrays import Bytes
@@ -8,7 +9,7 @@ from mdlzip.coding.bits import BitWriter
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_FILTERS
 from mdlzip.message import Hypothesis, Stage, framing_bits, write_message
-from mdlzip.options import Choice
+from mdlzip.options import BEST, Choice
 from mdlzip.registry import CODES, VIEWS, CodeEntry, ViewEntry
 from mdlzip.screening import Proposal, close_codes, close_filters
 from mdlzip.symbols import Symbols
@@ -18,7 +19,8 @@ Stages = tuple[Stage, ...]
 
 _BYTES = VIEWS["bytes"]
 _JUDGE = CODES["sorted"]  # Quick on a sample, and near the best on anything.
-_LAYOUT = Choice(symbols="bytes")
+_LAYOUT, _BEST_LAYOUT = Choice(symbols="bytes"), Choice(BEST, "bytes")
+_EVERY_VIEW_BYTES = 1 << 12
 
 # Another view is priced on a block only if it beats `bytes` on starts of these sizes.
 _TRIAL_BYTES = (1 << 10, 1 << 15)
@@ -29,29 +31,28 @@ _LEAST_REMOVED = 0.003
 
 def encode_message(data: Bytes, choice: Choice) -> BitWriter:
     """The shortest message for `data` that `choice` allows."""
-    out = BitWriter()
-    write_message(select(data, choice), out)
-    return out
+    messages = []
+    for hypothesis in _finalists(data, choice):
+        messages.append(BitWriter())
+        write_message(hypothesis, messages[-1])
+    return min(messages, key=len)
 
 
 def select(data: Bytes, choice: Choice) -> Hypothesis:
-    contest = _Contest(choice.codes, choice.order)
-    if choice.views:
-        contest.enter(*read_as(data, choice.views))
-    else:
-        _enter_views(contest, data)
-    return contest.winner()
+    return min(_finalists(data, choice), key=_rank)
 
 
-def read_as(data: Bytes, chain: Iterable[ViewEntry], stages: Stages = ()) -> tuple[Stages, Symbols]:
+def read_as(
+    data: Bytes, chain: Iterable[ViewEntry], stages: Stages = (), layout: Choice = _LAYOUT
+) -> tuple[Stages, Symbols]:
     """Apply filters and a view, and find a hypothesis for everything they set aside."""
     *filters, view = chain
     for entry in filters:
         plainest = entry, (0,) * len(entry.load().settings)
-        proposals = close_filters(data, [entry], _JUDGE, optional=False)
-        stages, data = _filter(stages, data, next(iter(proposals), None) or plainest)
+        proposals = close_filters(data, _proposals(data, [entry]), _JUDGE)
+        stages, data = _filter(stages, data, next(iter(proposals), None) or plainest, layout)
     symbols, aside = view.load().split(data)
-    return (*stages, _stage(view, aside)), symbols
+    return (*stages, _stage(view, aside, layout)), symbols
 
 
 def hypothesise(
@@ -71,8 +72,8 @@ def hypothesise(
 class _Contest:
     """The best hypothesis so far. Of equals, the one with the lower code number stays."""
 
-    def __init__(self, codes: list[CodeEntry], order: int | None) -> None:
-        self.codes, self.order = codes, order
+    def __init__(self, codes: list[CodeEntry], order: int | None, layout: Choice = _LAYOUT) -> None:
+        self.codes, self.order, self.layout = codes, order, layout
         self.best: Hypothesis | None = None
         self.best_bits = inf
         self.refusal: UnsuitableError | None = None
@@ -90,7 +91,7 @@ class _Contest:
 
     def enter_view(self, data: Bytes, view: ViewEntry, stages: Stages = ()) -> None:
         try:
-            self.enter(*read_as(data, [view], stages))
+            self.enter(*read_as(data, [view], stages, self.layout))
         except UnsuitableError as error:
             self.refusal = self.refusal or error
 
@@ -103,6 +104,53 @@ class _Contest:
 
 def _rank(hypothesis: Hypothesis) -> tuple[float, int]:
     return hypothesis.bits, hypothesis.code.number
+
+
+def _finalists(data: Bytes, choice: Choice) -> Iterator[Hypothesis]:
+    """The winner; or for `best`, the default's winner and then any refined one that beats it."""
+    refined = [code for code in choice.codes if not code.two_part]
+    if not any(code.general for code in refined):
+        yield _search(data, choice.codes, choice)
+        return
+    contest = _Contest(refined, choice.order, _BEST_LAYOUT)
+    guide = None
+    if choice.code == BEST or not choice.views:
+        with suppress(UnsuitableError):  # An order may suit none of the two-part codes.
+            guide = _search(data, Choice().codes, choice)
+    if guide and choice.code == BEST:
+        yield guide
+        contest.best_bits = guide.bits
+    if choice.views or not guide:
+        contest.enter(*read_as(data, choice.views or [_BYTES], layout=contest.layout))
+    else:
+        stages, guide = guide.stages, None
+        _enter_guided(contest, data, stages)
+    if contest.best or contest.best_bits == inf:
+        yield contest.winner()
+
+
+def _search(data: Bytes, codes: list[CodeEntry], choice: Choice) -> Hypothesis:
+    contest = _Contest(codes, choice.order)
+    if choice.views:
+        contest.enter(*read_as(data, choice.views))
+    else:
+        _enter_views(contest, data)
+    return contest.winner()
+
+
+def _enter_guided(contest: _Contest, data: Bytes, guide: Stages) -> None:
+    """Slow codes get one reading of a large input: the two-part winner's, if it suits them too."""
+    view = _BYTES if guide[-1].view.numeric else guide[-1].view
+    if len(data) <= _EVERY_VIEW_BYTES:
+        for other in VIEWS.values():
+            if other is not view and (other is _BYTES or _is_promising(other, data, contest)):
+                contest.enter_view(data, other)
+    stages: Stages = ()
+    judge = next(code for code in contest.codes if code.general)
+    for stage in (stage for stage in guide[:-1] if stage.view.local):
+        if proposal := close_filters(data, [None, (stage.view, stage.aside.settings)], judge)[0]:
+            stages, data = _filter(stages, data, proposal, contest.layout)
+    contest.enter_view(data, view, stages)
 
 
 def _enter_views(contest: _Contest, data: Bytes) -> None:
@@ -144,7 +192,7 @@ def _filterings(
 ) -> Iterator[tuple[Stages, Bytes]]:
     """Each chain of `filters` that is worth pricing, with its output. Local ones come first."""
     local = [entry for entry in filters if entry.local] if len(stages) < MAX_FILTERS - 1 else []
-    for proposal in close_filters(data, local, _JUDGE, optional=True):
+    for proposal in close_filters(data, [None, *_proposals(data, local)], _JUDGE):
         if proposal:
             yield from _filterings(*_filter(stages, data, proposal), filters)
             continue
@@ -160,11 +208,17 @@ def _filterings(
             yield stages, data
 
 
-def _filter(stages: Stages, data: Bytes, proposal: Proposal) -> tuple[Stages, Bytes]:
+def _proposals(data: Bytes, filters: list[ViewEntry]) -> list[Proposal | None]:
+    return [(entry, settings) for entry in filters for settings in entry.load().proposals(data)]
+
+
+def _filter(
+    stages: Stages, data: Bytes, proposal: Proposal, layout: Choice = _LAYOUT
+) -> tuple[Stages, Bytes]:
     entry, settings = proposal
     filtered, aside = entry.load().split(data, settings)
-    return (*stages, _stage(entry, aside)), filtered
+    return (*stages, _stage(entry, aside, layout)), filtered
 
 
-def _stage(view: ViewEntry, aside: Aside) -> Stage:
-    return Stage(view, aside, tuple(select(string, _LAYOUT) for string in aside.layout))
+def _stage(view: ViewEntry, aside: Aside, layout: Choice = _LAYOUT) -> Stage:
+    return Stage(view, aside, tuple(select(string, layout) for string in aside.layout))

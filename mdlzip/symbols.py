@@ -22,11 +22,12 @@ class Shape:
     m: int
     ends: Integers
     x: Integers | None = None
+    alphabet: Integers | None = None  # The byte that each symbol stands for, if that was sent.
 
     @classmethod
-    def single(cls, n: int, m: int) -> "Shape":
+    def single(cls, n: int, m: int, alphabet: Integers | None = None) -> "Shape":
         """One sequence of n symbols."""
-        return cls(n, m, np.array([n], np.int64))
+        return cls(n, m, np.array([n], np.int64), alphabet=alphabet)
 
     @property
     def dtype(self) -> type[np.uint8 | np.uint16 | np.int64]:

@@ -2,8 +2,8 @@
 
 In plain Python a vector is a small numpy array, and the functions here say what each operation
 means. In a kernel it is an LLVM vector, which becomes the host's vector instructions. Vectors take
-+ − * & ^ << >> and comparisons, with a vector of the same type or an integer on the right. No
-result may overflow its lane, so that every processor and plain Python agree.
++ − * & ^ << >> and comparisons, with a vector of the same type or an integer on the right. Lanes
+wrap around on overflow. Where they might, give the integer the lanes' type, or numpy would widen.
 """
 
 import operator
@@ -36,7 +36,7 @@ def where(mask: Vector, chosen: Vector, otherwise: Vector | int) -> Vector:
 
 def total(vector: Vector) -> int:
     """The sum of the lanes. For a comparison's result, how many are true."""
-    return int(vector.sum())
+    return int(vector.sum(dtype=None if vector.dtype == bool else vector.dtype))
 
 
 def convert(vector: Vector, dtype: Any) -> Vector:

@@ -73,7 +73,7 @@ class FastaView(View):
             raise DamagedError("a run of unknown bases lies past the last letter")
         ends = Gaps.read(groups, text, n + int(unknown[1::2].sum())).sequence_ends(n + len(groups))
         _discount_unknown(unknown, ends)
-        return Shape(n, len(aside.alphabet), ends)
+        return Shape(n, len(aside.alphabet), ends, alphabet=aside.alphabet)
 
     @classmethod
     def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:

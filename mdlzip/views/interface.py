@@ -50,7 +50,7 @@ class View(Reading, ABC):
     @classmethod
     def shape(cls, n: int, aside: Aside) -> Shape:
         """The shape of what `split` gave. Raise DamagedError if `aside` does not fit n."""
-        return Shape.single(n, len(aside.alphabet))
+        return Shape.single(n, len(aside.alphabet), aside.alphabet)
 
     @classmethod
     @abstractmethod

@@ -17,7 +17,8 @@ class BytesView(View):
     @classmethod
     def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
         values, alphabet = to_symbols(data)
-        return Symbols(values, Shape.single(len(data), len(alphabet))), Aside(alphabet=alphabet)
+        aside = Aside(alphabet=alphabet)
+        return Symbols(values, cls.shape(len(data), aside)), aside
 
     @classmethod
     def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:

@@ -28,7 +28,7 @@ class StrideFilter(Filter):
     @classmethod
     def proposals(cls, data: Bytes) -> list[tuple[int, ...]]:
         found: list[tuple[int, ...]] = []
-        for stride in _likely_strides(data):
+        for stride in likely_strides(data):
             for index, width in enumerate(_WIDTHS):
                 if (
                     stride % max(width, 1) == 0
@@ -74,7 +74,7 @@ def _records(data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, int, int]:
     return body[: len(body) - len(body) % stride].reshape(-1, stride), width, planes
 
 
-def _likely_strides(data: Bytes) -> list[int]:
+def likely_strides(data: Bytes) -> list[int]:
     longest = min(_LONGEST_STRIDE, len(data) // _FEWEST_RECORDS)
     if len(data) < 4 * _PROBE_BYTES:
         return []

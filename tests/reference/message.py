@@ -36,6 +36,7 @@ def read_message(reader, views=VIEWS):
     if n and view.SENDS_ALPHABET:
         aside.alphabet = read_alphabet(reader)
     shape = view.shape(n, aside)
+    shape.alphabet = aside.alphabet
     data = import_module(f"reference.codes.{code}").decode(reader, shape) if n else []
     for view, aside in reversed(stages):
         data = view.join(data, aside)

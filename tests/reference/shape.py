@@ -8,6 +8,7 @@ class Shape:
     m: int
     lengths: list  # of the sequences
     x: list | None = None
+    alphabet: list | None = None
 
     @property
     def n(self):

@@ -52,7 +52,7 @@ def tokenise(symbols: Bytes, ends: Integers) -> Runs:
     _rank(symbols, places, tokens[RANK])
     # A run of l symbols takes at most 6 + l/3 extra bits.
     extras = np.empty((6 * len(symbols) + int(ends[-1]) // 3) // 32 + 2, np.uint32)
-    extra_bits = _split_into_tokens(ends, tokens, extras)
+    extra_bits = int(_split_into_tokens(ends, tokens, extras))
     queue = np.argsort(places, kind="stable").astype(np.uint8)
     return Runs(symbols, tokens, extras, extra_bits, queue)
 

@@ -1,0 +1,1 @@
+"""Context mixing, the prequential code for the smallest files. `code.py` gives the outline."""

@@ -1,0 +1,140 @@
+"""Choosing the recipe from a sample.
+
+Every candidate context predicts the sample once. A regression of the answers on their log odds then
+adds, one at a time, the context that saves most, while the saving pays for its bits and its time.
+"""
+
+from math import log
+
+import numpy as np
+
+from mdlzip.arrays import Bytes, Floats
+from mdlzip.codes.mix.decisions import Decisions
+from mdlzip.codes.mix.features import SEPARATES, Feature
+from mdlzip.codes.mix.histories import LANES
+from mdlzip.codes.mix.predictor import TRACE, run
+from mdlzip.codes.mix.recipe import MAX_CONTEXTS, MAX_LINE_BITS, Recipe, Tuning
+from mdlzip.coding.range_coder import room_for
+from mdlzip.views.stride import likely_strides
+
+_ORDERS = ["BYTE_1", "BYTE_2", "BYTE_3", "BYTE_4", "BYTE_5", "BYTE_6", "BYTES_7_8", "BYTES_9_12"]
+_COMMON = [" ".join(_ORDERS[:order]) for order in (0, 1, 2, 3, 4, 6)] + [
+    "BYTE_1 EXPECTED",
+    "BYTE_1 FOLLOWERS",
+    "BYTE_1 PAIR_FOLLOWERS",
+    "BYTE_2",
+    "BYTE_2 BYTE_3",
+    "BYTE_1 ABOVE COLUMN",
+]
+_TEXT = [
+    "BYTE_1 WORD",
+    "BYTE_1 WORD WORD_1",
+    "SKELETON",
+    " ".join(_ORDERS[:5]),
+    " ".join(_ORDERS[:7]),
+    " ".join(_ORDERS),
+    "WORD WORD_2",
+    "WORD WORD_1 WORD_2",
+    "WORD SKELETON",
+    "BYTE_1 LINE_START BRACKET",
+    "COLUMN HIGH_1",
+    "FIELD",
+    "FIELD FIELD_NUMBER",
+    "FIELD FIELD_1",
+    "FIELD_ABOVE FIELD_OFFSET",
+    "FIELD_ABOVE FIELD_OFFSET FIELD_NUMBER BYTE_1",
+    "FIELD_OFFSET BYTE_1 BYTE_2",
+    "FIELD_OFFSET BYTE_1 BYTE_2 BYTE_3 BYTE_4",
+]
+_BINARY = [
+    "HIGH_1 HIGH_2 HIGH_3_4",
+    "ABOVE COLUMN",
+    "BYTE_1 ABOVE ABOVE_LEFT ABOVE_RIGHT",
+    "COLUMN",
+    "COLUMN BYTE_1",
+    "COLUMN ABOVE ABOVE_2",
+    "ABOVE ABOVE_2",
+    "ABOVE ABOVE_2 ABOVE_RIGHT HIGH_1",
+    "ABOVE ABOVE_RIGHT BYTE_2",
+    "ABOVE HIGH_1",
+    "PHASE BYTE_1 HIGH_2",
+    "PHASE BYTE_4",
+    "PHASE BYTE_2 BYTE_4",
+    "BYTE_1 BYTE_3",
+    "BYTE_3 BYTE_4",
+    "BYTE_1 WORD",
+    " ".join(_ORDERS[:7]),
+    " ".join(_ORDERS),
+]
+
+_RATES = (5, 5, 5, 6)  # The last four fields of `Tuning`. Sizes change little around these.
+_SAMPLE_BYTES = (1 << 14, 1 << 18)  # An eighth of the input, within these bounds.
+_TRACED = 1 << 16  # The most decisions that enter the regression.
+_CONTEXT_BITS = 16  # What naming a context costs,
+_TIME_SHARE = 0.0015  # and the share of the message that it must save to be worth its time.
+
+
+def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
+    size = min(len(data), int(np.clip(len(data) // 8, *_SAMPLE_BYTES)))
+    sample = data[(len(data) - size) // 2 :][:size]
+    is_text = np.count_nonzero(sample < 9) < size / 100
+    stride = 0 if is_text else max(likely_strides(data), default=0)
+    selector = Feature.COLUMN if stride > 1 else Feature.SKELETON if is_text else Feature.BYTE_1
+    period, small_alphabet = _period(sample), len(decisions.nodes) < 8
+
+    def recipe(contexts: list[int], size_bytes: int) -> Recipe:
+        line_bits = min((size_bytes * len(contexts) // 4 + 16).bit_length(), MAX_LINE_BITS)
+        shifts = (2, 0) if small_alphabet else (6, 1)
+        tuning = Tuning(line_bits, period, selector.value, *shifts, *_RATES)
+        return Recipe(tuple(contexts), stride, tuning)
+
+    candidates = [_mask(names) for names in _COMMON + (_TEXT if is_text else _BINARY)]
+    groups = candidates[:MAX_CONTEXTS], candidates[MAX_CONTEXTS:]
+    first, second = (_trace(recipe(group, size), decisions, sample) for group in groups)
+    odds = np.hstack([first[:, :MAX_CONTEXTS], second[:, :LANES]])
+    kept = _worth_keeping(odds, first[:, LANES] / 256, first[:, LANES + 1], len(data) / size)
+    return recipe(sorted(candidates[index] for index in kept), len(data))
+
+
+def _mask(names: str) -> int:
+    return sum(1 << Feature[name] for name in names.split())
+
+
+def _period(sample: Bytes) -> int:
+    """The usual number of fields in a line, or 2 for pairs if lines are not rows."""
+    fields = np.diff(SEPARATES[sample].cumsum()[sample == ord("\n")])
+    usual = int(np.median(fields)) if len(fields) > 8 else 0
+    return usual if 0 < usual < 64 else 2
+
+
+def _trace(recipe: Recipe, decisions: Decisions, sample: Bytes) -> Floats:
+    """Evenly spaced decisions, from after the contexts have seen a quarter of the sample."""
+    count = decisions.count(sample)
+    trace = np.zeros((count, TRACE), np.int16)
+    run(recipe, decisions, sample, room_for(16 * count), False, trace)
+    return trace[count // 4 :: count // _TRACED + 1]
+
+
+def _worth_keeping(odds: Floats, mixed: Floats, answers: Floats, scale: float) -> list[int]:
+    """Forward selection, on a quadratic approximation of the code length around `mixed`.
+
+    The last column of `odds` is the match model's, which is always there.
+    """
+    probability = 1 / (1 + np.exp(-mixed))
+    message_bits = -np.log2(np.where(answers, probability, 1 - probability)).sum()
+    spread = np.sqrt(probability * (1 - probability))
+    target = 256 * (mixed * spread + (answers - probability) / spread)
+    # Whole numbers, so that the sums do not depend on the order in which a library adds them.
+    columns = np.column_stack([odds * spread[:, None], target]).round()
+    products = columns.T @ columns / (2 * log(2) * 256**2)
+    least_bits = _TIME_SHARE * message_bits + _CONTEXT_BITS / scale * 0.75
+    kept: list[int] = []
+    best = odds.shape[1] - 1
+    while True:
+        products -= np.outer(products[best], products[best]) / (products[best, best] + 1e-3)
+        saved_bits = products[-1, :-2] ** 2 / (products.diagonal()[:-2] + 1)
+        saved_bits[kept] = 0
+        best = int(saved_bits.argmax())
+        if len(kept) == MAX_CONTEXTS or (kept and saved_bits[best] < least_bits):
+            return kept
+        kept.append(best)

@@ -1,0 +1,68 @@
+"""The match model: where the last few bytes stood before, and what came next there."""
+
+import numpy as np
+
+from mdlzip.arrays import Bytes, Integers, i64, u64
+from mdlzip.jit import step
+from mdlzip.vectors import prefetch
+
+# The state: where the match goes on, its length or 0, its misses, and each finder's hash.
+_NEXT, _LENGTH, _MISSES, _HASHES = range(4)
+FINDERS = 2
+
+_SHORTEST, _SETTLED, _LONGEST_CHECKED = 5, 24, 32
+_MOST_MISSES = 8
+_LENGTH_CLASSES = np.array(
+    [*range(16), *np.repeat(range(16, 24), 4), *np.repeat(range(24, 28), 64)]
+)
+
+
+def new_match(slot_bits: int) -> tuple[Integers, Integers]:
+    """The state, and the last position seen with each hash."""
+    return np.zeros(_HASHES + FINDERS, np.int64), np.zeros(1 << slot_bits, np.int32)
+
+
+@step
+def expectation(match: Integers, data: Bytes) -> tuple[int, int]:
+    """The byte expected next, and a class of confidence below 112 that is 0 if there is none."""
+    length_class = _LENGTH_CLASSES[u64(min(match[_LENGTH], len(_LENGTH_CLASSES) - 1))]
+    confidence = 4 * length_class + min(match[_MISSES], 3)
+    return (i64(data[u64(match[_NEXT])]), confidence) if length_class else (0, 0)
+
+
+@step
+def follow(match: Integers, seen: Integers, data: Bytes, position: int, shifts: Integers) -> None:
+    """Take in the byte before `position`."""
+    byte = i64(data[u64(position - 1)])
+    if match[_LENGTH]:
+        if data[u64(match[_NEXT])] == byte:
+            match[_LENGTH] += 1
+            match[_MISSES] *= match[_LENGTH] <= 16
+        else:  # One changed byte need not end a match.
+            match[_MISSES] += 1
+            match[_LENGTH] = match[_MISSES] < _MOST_MISSES
+        match[_NEXT] += 1
+    for finder in range(FINDERS):
+        # The look-up lags a byte behind the hash, so that its slot has reached the cache.
+        hashed = match[_HASHES + finder]
+        slot = _slot(seen, hashed)
+        candidate, seen[slot] = i64(seen[slot]), position
+        if match[_LENGTH] < _SETTLED and 0 < candidate < position and candidate != match[_NEXT]:
+            _consider(match, data, position, candidate)
+        hashed = (hashed << shifts[finder]) + (byte + 1) * 0x2F0B4C47 & 0xFFFFFFFF
+        match[_HASHES + finder] = hashed
+        prefetch(seen, _slot(seen, hashed))
+
+
+@step
+def _slot(seen: Integers, hashed: int) -> int:
+    return u64((hashed * 0x2545F491 & 0xFFFFFFFF) * len(seen) >> 32)
+
+
+@step
+def _consider(match: Integers, data: Bytes, position: int, candidate: int) -> None:
+    length, most = 0, min(candidate, _LONGEST_CHECKED)
+    while length < most and data[u64(candidate - 1 - length)] == data[u64(position - 1 - length)]:
+        length += 1
+    if length >= _SHORTEST and length > match[_LENGTH]:
+        match[_NEXT], match[_LENGTH], match[_MISSES] = candidate, length, 0
