@@ -52,7 +52,7 @@ def put(coder: Coder, words: Words, cumulative: int, frequency: int) -> Coder:
         _carry(words, count)
     width = _share(width, scale, frequency)
     if width >> _WORD == 0:
-        words[min(count, len(words) - 1)] = moved >> _WORD  # `finish_encoder` sees an overflow.
+        words[u64(min(count, len(words) - 1))] = moved >> _WORD  # `finish_encoder` sees overflow.
         return moved << _WORD, width << _WORD, count + 1
     return moved, width, count
 
@@ -123,7 +123,7 @@ def drop(coder: Coder, words: Words, cumulative: int, frequency: int) -> Coder:
     offset -= scale * u64(cumulative)
     width = _share(width, scale, frequency)
     if width >> _WORD == 0:
-        word = u64(words[min(count + 2, len(words) - 1)])  # The last word is zero.
+        word = u64(words[u64(min(count + 2, len(words) - 1))])  # The last word is zero.
         return offset << _WORD | word, width << _WORD, count + 1
     return offset, width, count
 

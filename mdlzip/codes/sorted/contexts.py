@@ -6,7 +6,7 @@ carry nearly all that the properties say, and a context is one look-up.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -70,15 +70,12 @@ class Contexts:
 
     def packed(self) -> Integers:
         """All that the steps below need, as one array."""
-        plan = np.zeros(_PLAN_SIZE, np.int32)
-        plan[:_RATES] = _SIGNALS[list(self.signals)].transpose(1, 2, 0).ravel()
-        plan[_RATES:_SCORES] = self.rates
-        plan[_SCORES:] = [
-            number
-            for s in self.scores
-            for number in (*(w << s.scale for w in s.weights), s.offset, s.level_bits)
-        ]
-        return plan
+        weights = np.array([[w << s.scale for w in s.weights] for s in self.scores])
+        pulls = _SIGNALS[list(self.signals)].reshape(AVERAGES, -1).T >> np.array(self.rates)
+        pushes = pulls @ weights[:, :AVERAGES].T
+        bounds = [(s.offset, s.level_bits, (1 << s.level_bits) - 1) for s in self.scores]
+        parts = pulls, pushes, self.rates, np.hstack([weights, bounds])
+        return np.concatenate([np.ravel(part) for part in parts], dtype=np.int32)
 
     def write(self, out: BitWriter) -> None:
         for score in self.scores:
@@ -105,15 +102,26 @@ class Contexts:
         return cls(tuple(a >> 3 for a in averages), tuple(a & 7 for a in averages), tuple(scores))
 
 
-_RATES = 2 * ROW * AVERAGES
+# The parts of the packed plan. For each token: what it adds to the averages, and through those over
+# all runs to the four scores. Then the rates, and each score's weights and bounds.
+_PUSHES = 2 * ROW * AVERAGES
+_RATES = _PUSHES + 2 * ROW * 4
 _SCORES = _RATES + AVERAGES
-_SCORE_SIZE = PROPERTIES + 2
-_PLAN_SIZE = _SCORES + 4 * _SCORE_SIZE
+_SCORE_SIZE = PROPERTIES + 3
+
+# The averages over all runs: as they were before the last run but already faded, and that run's
+# rank and length tokens. Kept apart, the weighted sums need not wait for those tokens.
+Recent: TypeAlias = tuple[Vector, int, int]
 
 
 def new_history() -> Integers:
-    """The averages of each symbol, and after them those over all runs, as they start."""
-    return np.zeros(257 * AVERAGES, np.int32)
+    """The averages of each symbol, as they start."""
+    return np.zeros(256 * AVERAGES, np.int32)
+
+
+@step
+def start(history: Integers) -> Recent:
+    return averages(history, 0), i64(1), i64(0)
 
 
 @step
@@ -122,26 +130,45 @@ def averages(history: Integers, symbol: int) -> Vector:
 
 
 @step
-def cell(plan: Integers, kind: int, recent: Vector, own: Vector, token_before: int) -> int:
+def overall(plan: Integers, recent: Recent) -> Vector:
+    faded, rank, length = recent
+    return _pulled(plan, faded, rank, length)
+
+
+@step
+def cell(plan: Integers, kind: int, recent: Recent, own: Vector, token_before: int) -> int:
     """The context of a rank or length, given the averages over all runs and of its own symbol."""
-    first = _level(plan, _SCORES + 2 * kind * _SCORE_SIZE, recent, own, 0)
-    both = _level(plan, _SCORES + (2 * kind + 1) * _SCORE_SIZE, recent, own, first)
+    both = _level(plan, 2 * kind + 1, recent, own, _level(plan, 2 * kind, recent, own, 0))
     return both * CLASS_COUNT + CLASS_OF[1 - kind, u64(token_before)]
 
 
 @step
-def _level(plan: Integers, at: int, recent: Vector, own: Vector, outer: int) -> int:
-    score = total(recent * load(plan, at, AVERAGES) + own * load(plan, at + AVERAGES, AVERAGES))
-    offset, bits = i64(plan[at + PROPERTIES]), i64(plan[at + PROPERTIES + 1])
-    return (outer << bits) + min(max((score >> SCORE_SHIFT) + offset, 0), (1 << bits) - 1)
+def _level(plan: Integers, score: int, recent: Recent, own: Vector, outer: int) -> int:
+    faded, rank, length = recent
+    at, bounds = _SCORES + score * _SCORE_SIZE, _SCORES + score * _SCORE_SIZE + PROPERTIES
+    value = total(faded * load(plan, at, AVERAGES) + own * load(plan, at + AVERAGES, AVERAGES))
+    value += i64(plan[bounds]) << SCORE_SHIFT
+    value += i64(plan[u64(_PUSHES + 4 * rank + score)])
+    value += i64(plan[u64(_PUSHES + 4 * (ROW + length) + score)])
+    return (outer << i64(plan[bounds + 1])) + min(max(value >> SCORE_SHIFT, 0), i64(plan[bounds + 2]))
 
 
 @step
 def learn(
-    plan: Integers, history: Integers, recent: Vector, symbol: int, rank: int, length: int
-) -> Vector:
+    plan: Integers, history: Integers, recent: Recent, symbol: int, rank: int, length: int
+) -> Recent:
     """Move the symbol's averages towards a run's two tokens, and return the new `recent`."""
-    signal = load(plan, rank * AVERAGES, AVERAGES) + load(plan, (ROW + length) * AVERAGES, AVERAGES)
-    rates, own = load(plan, _RATES, AVERAGES), averages(history, symbol)
-    store(history, symbol * AVERAGES, own + ((signal - own) >> rates))
-    return recent + ((signal - recent) >> rates)
+    own = _faded(plan, averages(history, symbol))
+    store(history, symbol * AVERAGES, _pulled(plan, own, rank, length))
+    return _faded(plan, overall(plan, recent)), rank, length
+
+
+@step
+def _faded(plan: Integers, values: Vector) -> Vector:
+    return values - (values >> load(plan, _RATES, AVERAGES))
+
+
+@step
+def _pulled(plan: Integers, faded: Vector, rank: int, length: int) -> Vector:
+    by_rank = load(plan, rank * AVERAGES, AVERAGES)
+    return faded + by_rank + load(plan, (ROW + length) * AVERAGES, AVERAGES)

@@ -15,17 +15,19 @@ from mdlzip.codes.sorted.contexts import (
     averages,
     learn,
     new_history,
+    overall,
+    start,
 )
 from mdlzip.codes.sorted.runs import LENGTH, RANK, ROW, Runs
-from mdlzip.jit import kernel
-from mdlzip.vectors import store
+from mdlzip.jit import kernel, step
+from mdlzip.vectors import Vector, convert, load, store
 
 _SIGNALS = (0, 0, 0, 1, 1, 1, 2, 3)
 _RATES = (1, 3, 5, 0, 2, 4, 2, 2)
 _UNSCORED = Contexts(_SIGNALS, _RATES, (Score(),) * 4)
 _UNSCORED_PLAN = _UNSCORED.packed()
 
-_SAMPLE_RUNS = 1 << 15
+_SAMPLE_RUNS = 1 << 14
 _FEWEST_RUNS = 256  # Fewer cannot pay for a score.
 _SCORE_BITS = 120  # About what a score and its first few tables cost.
 _SPAN = 5  # The levels cover this many standard deviations.
@@ -36,21 +38,19 @@ def choose_contexts(runs: Runs) -> Contexts:
     count = len(runs.symbols)
     if count < _FEWEST_RUNS:
         return _UNSCORED
-    products = np.zeros((PROPERTIES, PROPERTIES))
-    sums = np.zeros((2, ROW, PROPERTIES + 1))
-    every = count // _SAMPLE_RUNS + 1
-    row = np.ones(PROPERTIES + 1, np.int32)
-    _moments(runs.symbols, runs.tokens, _UNSCORED_PLAN, new_history(), every, row, products, sums)
+    products = np.zeros((PROPERTIES, PROPERTIES), np.int64)
+    sums, seen = np.zeros((2, ROW, PROPERTIES), np.int64), np.zeros((2, ROW, 1), np.int64)
+    totals = products.ravel(), sums.ravel(), seen.ravel()
+    _moments(runs.symbols, runs.tokens, _UNSCORED_PLAN, new_history(), np.empty(PROPERTIES, np.int32), totals)
 
-    sampled = sums[RANK, :, -1].sum()
-    mean = sums[RANK, :, :-1].sum(axis=0) / sampled
+    sampled = seen[RANK].sum()
+    mean = sums[RANK].sum(axis=0) / sampled
     covariance = (products + _RIDGE * np.eye(PROPERTIES)) / sampled - np.outer(mean, mean)
     whiten = np.linalg.inv(np.linalg.cholesky(covariance))
     scores = []
-    for by_token in sums:
+    for by_token, times in zip(sums, seen, strict=True):
         # Fisher's discriminants: the spread of the tokens' means against that of all runs.
-        seen = by_token[:, -1:]
-        between = (by_token[:, :-1] - seen * mean) / np.sqrt((seen + 30) * sampled) @ whiten.T
+        between = (by_token - times * mean) / np.sqrt((times + 30) * sampled) @ whiten.T
         strengths, directions = np.linalg.eigh(between.T @ between)
         for place in (1, 2):
             worth_bits = count * strengths[-place] / 2
@@ -70,7 +70,7 @@ def _score(whiten: Floats, direction: Floats, mean: Floats, worth_bits: float) -
     weights = []
     for j in range(PROPERTIES - 1, -1, -1):
         # Earlier properties make up for as much of this rounding as they can predict.
-        weights.append(round(np.clip(exact[j], -MAX_WEIGHT, MAX_WEIGHT) / (1 << scale)))
+        weights.append(round(min(max(exact[j], -MAX_WEIGHT), MAX_WEIGHT) / (1 << scale)))
         exact -= (exact[j] - (weights[-1] << scale)) / whiten[j, j] * whiten[j]
     weights.reverse()
     offset = round((1 << level_bits - 1) - mean @ weights * 2.0 ** (scale - SCORE_SHIFT))
@@ -83,24 +83,28 @@ def _moments(
     tokens: Bytes,
     plan: Integers,
     history: Integers,
-    every: int,
     row: Integers,
-    products: Floats,
-    sums: Floats,
+    totals: tuple[Integers, Integers, Integers],
 ) -> None:
-    """Over one run in `every`, sum the properties' products, and the properties for each token."""
-    recent, due = averages(history, 256), 0
+    """Over a sample of the runs, sum the properties' products, and the properties for each token."""
+    products, sums, seen = totals
+    every = len(symbols) // _SAMPLE_RUNS + 1
+    recent, due = start(history), 0
     for run in range(len(symbols)):
         symbol, rank, length = i64(symbols[run]), i64(tokens[RANK, run]), i64(tokens[LENGTH, run])
         if run == due:
             due += every
-            store(row, 0, recent)
+            store(row, 0, overall(plan, recent))
             store(row, AVERAGES, averages(history, symbol))
-            for a in range(PROPERTIES + 1):
-                sums[RANK, rank, a] += row[a]
-                sums[LENGTH, length, a] += row[a]
+            properties = convert(load(row, 0, PROPERTIES), np.int64)
             for a in range(PROPERTIES):
-                factor = float(row[a])
-                for b in range(PROPERTIES):
-                    products[a, b] += factor * row[b]
+                _add(products, a, properties * row[a])
+            for token in (rank, ROW + length):
+                _add(sums, token, properties)
+                seen[token] += 1
         recent = learn(plan, history, recent, symbol, rank, length)
+
+
+@step
+def _add(rows: Integers, row: int, values: Vector) -> None:
+    store(rows, row * PROPERTIES, load(rows, row * PROPERTIES, PROPERTIES) + values)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64, u64
-from mdlzip.codes.sorted.contexts import averages, cell, learn, new_history
+from mdlzip.codes.sorted.contexts import averages, cell, learn, new_history, start
 from mdlzip.codes.sorted.runs import LENGTH, RANK, ROW, Runs, requeue, take_value
 from mdlzip.codes.sorted.transform import SPILL, append_run, new_links
 from mdlzip.coding import range_coder as rc
@@ -42,7 +42,7 @@ def _locate(
     cells: Integers,
     counts: Integers,
 ) -> None:
-    recent, length = averages(history, 256), 0
+    recent, length = start(history), 0
     for run in range(len(symbols)):
         symbol, rank = i64(symbols[run]), i64(tokens[RANK, run])
         own = averages(history, symbol)
@@ -124,10 +124,12 @@ def _decode(
     plan, history, queue = state
     links, ramp, counts = column
     ranks, lengths = rc.start_decoder(rank_stream[0]), rc.start_decoder(length_stream[0])
-    recent, n = averages(history, 256), len(links) - SPILL
+    recent, n = start(history), len(links) - SPILL
     position = extra_position = length_token = 0
+    following = i64(queue[0])
     while position < n:
-        symbol = i64(queue[0])
+        # A rank is at least 1, so the next run's symbol need not wait for it.
+        symbol, following = following, i64(queue[1])
         own = averages(history, symbol)
         ranks, rank_token = _take(ranks, rank_stream, cell(plan, RANK, recent, own, length_token))
         length_cell = cell(plan, LENGTH, recent, own, rank_token)
@@ -149,5 +151,5 @@ def _take(coder: rc.Coder, stream: Stream, cell: int) -> tuple[rc.Coder, int]:
     words, leaf_of, cumulative = stream
     row = i64(leaf_of[u64(cell)]) * ROW
     token = total(load(cumulative, row, ROW) <= rc.peek(coder)) - 1
-    start = i64(cumulative[u64(row + token)])
-    return rc.drop(coder, words, start, i64(cumulative[u64(row + token + 1)]) - start), token
+    low = i64(cumulative[u64(row + token)])
+    return rc.drop(coder, words, low, i64(cumulative[u64(row + token + 1)]) - low), token

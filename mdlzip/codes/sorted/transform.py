@@ -14,13 +14,14 @@ from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.jit import kernel, step
 from mdlzip.vectors import load, prefetch, store
 
-MAX_LANES = 256
+MAX_LANES = 1024
 SPILL = 16  # `append_run` writes this many links at a time, and so past the run's end.
 
 # Inverting follows a chain of cache misses. Each lane is one more chain to wait on in parallel.
-_LANES = 32
-_SHORTEST_LANE = 1 << 16
+_LANES = 256
+_SHORTEST_LANE = 1 << 14
 _LANE_UNIT = 64
+_RUNS_A_LANE = 1500  # With fewer, the lanes' starts would be a noticeable share of the message.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +37,11 @@ def sort_into_runs(values: Bytes) -> tuple[Bytes, Integers, Lanes]:
     n = len(values)
     # An odd multiple of a cache line, so that the lanes do not all write to one cache set.
     length = min(n, (max(n // _LANES, _SHORTEST_LANE) // _LANE_UNIT + 1 | 1) * _LANE_UNIT)
-    lanes = Lanes(length, np.empty(-(-n // length), np.int64))
+    rows = np.empty(-(-n // length), np.int64)
     suffixes, symbols = _sort_suffixes(values), np.empty(n, np.uint8)
-    runs = _gather_runs(values, suffixes, symbols, length, lanes.rows)
-    return symbols[:runs], suffixes[:runs], lanes
+    runs = _gather_runs(values, suffixes, symbols, length, rows)
+    joined = len(rows) * _RUNS_A_LANE // runs | 1
+    return symbols[:runs], suffixes[:runs], Lanes(min(length * joined, n), rows[::joined])
 
 
 def _sort_suffixes(values: Bytes) -> Integers:

@@ -115,11 +115,23 @@ def stretch(reader):
     return inner, reader.position
 
 
+def move(values, averages, rank_token, length_token):
+    signals = [
+        lg(RANK_BASE[rank_token]) - 3072,
+        lg(LENGTH_BASE[length_token]) - 512,
+        4096 * (rank_token == 1),
+        -4096 * (length_token == 0),
+    ]
+    for i, (signal, rate) in enumerate(averages):
+        values[i] += (signals[signal] >> rate) - (values[i] >> rate)
+
+
 def read_column(reader, shape, averages, scores, rank_bounds, length_bounds):
     queue = read_queue(reader, shape.m)
     (extras, extras_end), (rank_reader, ranks_end) = stretch(reader), stretch(reader)
     ranks, lengths = Stream(rank_reader), Stream(reader)
     recent, own, column, length_token = [0] * 8, [[0] * 8 for _ in range(256)], [], 0
+    move(recent, averages, 1, 0)
     while len(column) < shape.n:
         symbol = queue.pop(0)
         a, b, c, d = levels(scores, recent + own[symbol])
@@ -127,15 +139,8 @@ def read_column(reader, shape, averages, scores, rank_bounds, length_bounds):
         length_token = lengths.symbol(length_bounds[c, d, rank_class(rank_token)])
         queue.insert(RANK_BASE[rank_token] + extras.uint(RANK_EXTRA[rank_token]), symbol)
         column += [symbol] * (LENGTH_BASE[length_token] + extras.uint(LENGTH_EXTRA[length_token]))
-        signals = [
-            lg(RANK_BASE[rank_token]) - 3072,
-            lg(LENGTH_BASE[length_token]) - 512,
-            4096 * (rank_token == 1),
-            -4096 * (length_token == 0),
-        ]
         for values in (recent, own[symbol]):
-            for i, (signal, rate) in enumerate(averages):
-                values[i] += (signals[signal] - values[i]) >> rate
+            move(values, averages, rank_token, length_token)
     ranks.end()
     lengths.end()
     assert (len(column), extras.position, rank_reader.position) == (shape.n, extras_end, ranks_end)
@@ -149,7 +154,7 @@ def decode(reader, shape):
     rank_bounds = read_tables(reader, read_boxes(reader, scores[:2]))
     length_bounds = read_tables(reader, read_boxes(reader, scores[2:]))
     lane = reader.uint(n.bit_length()) if reader.uint(1) else n
-    assert lane <= n <= 256 * lane
+    assert lane <= n <= 1024 * lane
     lanes = [reader.uint((n - 1).bit_length()) for _ in range(0, n, lane)]
     assert max(lanes) < n
     column = read_column(reader, shape, averages, scores, rank_bounds, length_bounds)
