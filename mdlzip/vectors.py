@@ -20,6 +20,15 @@ from mdlzip.arrays import Integers
 
 Vector: TypeAlias = Any
 
+CACHE_LINE = 64
+
+
+def aligned_zeros(length: int, dtype: Any) -> Integers:
+    """An array that starts on a cache line, so that no vector in it straddles two."""
+    size_bytes = length * np.dtype(dtype).itemsize
+    room = np.zeros(size_bytes + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size_bytes].view(dtype)
+
 
 def load(array: Integers, index: int, lanes: int) -> Vector:
     """`lanes` items, a constant number, from the flat `array`."""

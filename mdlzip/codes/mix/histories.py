@@ -8,7 +8,7 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, i64, u64
 from mdlzip.jit import step
-from mdlzip.vectors import Vector, load, store
+from mdlzip.vectors import Vector, aligned_zeros, load, store
 
 LANES = 16  # One for each context, and the last for the match model.
 LINE = 64
@@ -50,9 +50,7 @@ _WORTH[: len(HISTORIES)] = [1 + noes + yeses for noes, yeses, _ in HISTORIES]
 
 
 def new_table(line_bits: int) -> Bytes:
-    """Aligned, so that a line of buckets is one line of the cache."""
-    room = np.zeros((LINE << line_bits) + LINE, np.uint8)
-    return room[-room.ctypes.data % LINE :][: LINE << line_bits]
+    return aligned_zeros(LINE << line_bits, np.uint8)
 
 
 @step

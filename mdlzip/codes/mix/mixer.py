@@ -10,7 +10,7 @@ import numpy as np
 from mdlzip.arrays import Integers, i64, u64
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.jit import step
-from mdlzip.vectors import Vector, load, store, total
+from mdlzip.vectors import Vector, aligned_zeros, load, store, total
 
 MAX_ODDS = 3071
 SET = 3 * LANES  # Weights in a set: one for each input.
@@ -29,7 +29,7 @@ STRETCH = (_SQUASH.searchsorted(np.arange(8, 65536, 16)) - MAX_ODDS).astype(np.i
 
 def new_weights(contexts: int) -> Integers:
     """The first set, which always counts, starts as an average. The others are corrections."""
-    weights = np.zeros(SETS * SET, np.int32)
+    weights = aligned_zeros(SETS * SET, np.int32)
     weights[:LANES] = (5 << 19) // (contexts + 2)
     return weights
 

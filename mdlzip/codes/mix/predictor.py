@@ -12,7 +12,7 @@ from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.recipe import Recipe
 from mdlzip.coding import range_coder as rc
 from mdlzip.jit import kernel, step
-from mdlzip.vectors import Vector, load, prefetch, store, total, where
+from mdlzip.vectors import Vector, aligned_zeros, load, prefetch, store, total, where
 
 TRACE = LANES + 2  # A decision's trace is each lane's log odds, the mixed log odds, and the answer.
 
@@ -88,11 +88,11 @@ def run(
         histories.new_table(tuning.line_bits),
         _FIRST_BELIEFS.copy(),
         mixer.new_weights(len(recipe.contexts)),
-        np.zeros(256 * len(decisions.nodes) * mixer.KNOTS, np.int16),
+        aligned_zeros(256 * len(decisions.nodes) * mixer.KNOTS, np.int16),
         *new_features(),
         *match.new_match(tuning.line_bits),
-        np.zeros(LANES, np.uint32),
-        np.zeros(4 * LANES, np.int32),
+        aligned_zeros(LANES, np.uint32),
+        aligned_zeros(4 * LANES, np.int32),
     )
     trace = np.empty((0, TRACE), np.int16) if trace is None else trace
     coder, finished = _run(_plan(recipe, decisions), memory, data, words, decoding, trace)
