@@ -4,29 +4,20 @@ from math import inf
 
 import numpy as np
 
-from mdlzip.arrays import Bytes, Integers
+from mdlzip.arrays import Bytes
 from mdlzip.errors import UnsuitableError
 from mdlzip.registry import CODES, CodeEntry, ViewEntry
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.symbols import Shape, Symbols, pieces
 from mdlzip.views.plain import BytesView
 from mdlzip.views.repeats import repeated_share
 
 Proposal = tuple[ViewEntry, tuple[int, ...]]  # A filter and its settings.
 
-# A code goes on from a sample of so many symbols if it is within this share of the best.
-_ROUNDS = ((1 << 14, 0.06), (1 << 18, 0.015))
-_PIECES = 4
+# A code goes on from a first and a second sample if it is within these shares of the best. A refined
+# code has no part one whose cost a larger input would spread, so it gets the narrow margin at once.
+_WIDE, _NARROW = 0.06, 0.015
 _FILTER_MARGIN = 0.03
 _NEGLIGIBLE = 0.003
-
-
-def pieces(values: Integers, size: int) -> list[Integers]:
-    """About `size` items from across `values`, in stretches that start at multiples of 16."""
-    if len(values) <= 2 * size:
-        return [values]
-    length, apart = size // _PIECES, len(values) // _PIECES
-    starts = [(piece * apart + (apart - length) // 2) & -16 for piece in range(_PIECES)]
-    return [values[start : start + length] for start in starts]
 
 
 def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
@@ -38,8 +29,12 @@ def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
     shape, null = symbols.shape, CODES["stored"]
     # General codes go first: their price is the limit that lets the others give up early.
     codes = sorted(codes, key=lambda code: not code.general)
-    for size, margin in _ROUNDS:
-        if len(codes) < 2 or shape.m == 0 or shape.n < 4 * size:
+    first_margin = _WIDE if all(code.two_part for code in codes) else _NARROW
+    for size, margin in (
+        (min(max(shape.n >> 6, 1 << 12), 1 << 14), first_margin),
+        (1 << 17, _NARROW),
+    ):
+        if len(set(codes) - {null}) < 2 or shape.m == 0 or shape.n < 6 * size:
             break
         values = np.concatenate(pieces(symbols.values, size))
         sample = Symbols(values, Shape.single(len(values), shape.m, shape.alphabet))

@@ -8,6 +8,8 @@ import numpy as np
 from mdlzip.arrays import Integers, u64
 from mdlzip.jit import kernel
 
+_PIECES = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -55,6 +57,15 @@ class Symbols:
     def counts(self) -> Integers:
         """How often each symbol occurs."""
         return histogram(self.values, self.shape.m)
+
+
+def pieces(values: Integers, size: int) -> list[Integers]:
+    """About `size` items from across `values`, in stretches that start at multiples of 16."""
+    if len(values) <= 2 * size:
+        return [values]
+    length, apart = size // _PIECES, len(values) // _PIECES
+    starts = [(piece * apart + (apart - length) // 2) & -16 for piece in range(_PIECES)]
+    return [values[start : start + length] for start in starts]
 
 
 def histogram(values: Integers, m: int) -> Integers:

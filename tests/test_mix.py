@@ -27,7 +27,7 @@ def test_both_decoders_follow_any_recipe(seed):
     rng = np.random.default_rng(seed)
     singles = [1 << feature for feature in range(seed % 4, 32, 4)]
     contexts = (*singles, *rng.integers(0, 2**32, seed).tolist())
-    tuning = Tuning(*rng.integers(0, (12, 64, 32, 8, 8, 16, 16, 8, 16)).tolist())
+    tuning = Tuning(*rng.integers(0, (12, 4, 64, 32, 16, 8, 8, 16, 16, 8, 16)).tolist())
     symbols, aside = BytesView.split(as_array(MIXED))
     parts = Recipe(contexts, 7 * (seed >= 4), tuning), Decisions.fit(aside.alphabet, symbols.counts)
     model, out = Mix(parts).price(symbols).model, BitWriter()

@@ -14,18 +14,19 @@ def kind_of(byte):
 
 
 class Features:
-    def __init__(self, stride, period):
+    def __init__(self, stride, period, pairs):
+        self.pairs, self.last = pairs, [0] * 13
         self.stride, self.period, self.values = stride, period, [0] * 32
         self.followers, self.lines, self.fields = defaultdict(int), [0, 0], [0] * 64
         self.ring, self.top = [0] * 64, 0
 
-    def take(self, data):
-        f, p, byte = self.values, len(data), data[-1]
+    def take(self, data, p):
+        f, byte = self.values, data[p - 1]
 
         def at(position):
             return data[position] if 0 <= position < p else 0
 
-        b = [at(p - back) for back in range(13)]
+        self.last = b = [None, byte, *self.last[1:12]]
         f[0:8] = [*b[1:7], int.from_bytes(b[7:9], "little"), int.from_bytes(b[9:13], "little")]
         f[8:12] = b[1] >> 4, b[2] >> 4, 16 * (b[4] >> 4) + (b[3] >> 4), p % 4
         self.take_word(byte)
@@ -36,9 +37,9 @@ class Features:
         d = self.stride or self.lines[-1] - self.lines[-2]
         f[18:22] = at(p - d), at(p - d + 1), at(p - d - 1), at(p - 2 * d)
 
-        for before in (b[2], (b[3], b[2])):
-            self.followers[before] = (self.followers[before] * 256 + byte) % 65536
-        f[22:25] = self.followers[byte] % 256, self.followers[byte], self.followers[b[2], byte]
+        for followers, before in ((self.followers, b[2]), (self.pairs, (b[3], b[2]))):
+            followers[before] = (followers[before] * 256 + byte) % 65536
+        f[22:25] = self.followers[byte] % 256, self.followers[byte], self.pairs[b[2], byte]
 
         f[25] = 0 if byte == 10 else f[25] or (byte if byte > 32 else 0)
         self.top = (self.top + (byte in b"([{<") - (byte in b")]}>")) % 64
@@ -66,13 +67,13 @@ class Features:
 
 
 class Match:
-    def __init__(self, line_bits, shifts):
+    def __init__(self, line_bits, shifts, table):
         self.line_bits, self.shifts = line_bits, shifts
         self.place = self.length = self.misses = 0
-        self.hashes, self.table = [0, 0], defaultdict(int)
+        self.hashes, self.table = [0, 0], table
 
-    def take(self, data):
-        p, byte = len(data), data[-1]
+    def take(self, data, p):
+        byte = data[p - 1]
         if self.length:
             if data[self.place] == byte:
                 self.length += 1
@@ -80,13 +81,16 @@ class Match:
             else:
                 self.misses += 1
                 self.length = int(self.misses < 8)
-            self.place += 1
+            self.place = min(self.place + 1, len(data) - 1)
         for finder, h in enumerate(self.hashes):
             entry = h * 0x2545F491 % HASH >> 32 - self.line_bits
             candidate, self.table[entry] = self.table[entry], p
-            if self.length < 24 and 0 < candidate < p and candidate != self.place:
+            if self.length < 24 and candidate not in (0, p, self.place):
                 same = 0
-                while same < min(candidate, 32) and data[candidate - 1 - same] == data[-1 - same]:
+                while (
+                    same < min(candidate, p, 32)
+                    and data[candidate - 1 - same] == data[p - 1 - same]
+                ):
                     same += 1
                 if same >= 5 and same > self.length:
                     self.place, self.length, self.misses = candidate, same, 0

@@ -15,6 +15,7 @@ from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.predictor import TRACE, run
 from mdlzip.codes.mix.recipe import MAX_CONTEXTS, MAX_LINE_BITS, Recipe, Tuning
 from mdlzip.coding.range_coder import room_for
+from mdlzip.symbols import pieces
 from mdlzip.views.stride import likely_strides
 
 _ORDERS = ["BYTE_1", "BYTE_2", "BYTE_3", "BYTE_4", "BYTE_5", "BYTE_6", "BYTES_7_8", "BYTES_9_12"]
@@ -67,25 +68,35 @@ _BINARY = [
     " ".join(_ORDERS),
 ]
 
-_RATES = (5, 5, 5, 6)  # The last four fields of `Tuning`. Sizes change little around these.
-_SAMPLE_BYTES = (1 << 14, 1 << 18)  # An eighth of the input, within these bounds.
-_TRACED = 1 << 16  # The most decisions that enter the regression.
+_RATES = (4, 5, 6, 3)  # The last four fields of `Tuning`. Sizes change little around these.
+_SAMPLE_BYTES = (1 << 14, 1 << 18)  # A sixteenth of the input, within these bounds.
+_TWO_STRANDS_BYTES = 1 << 17  # From here on, 1 or 2% of size is traded for twice the speed.
+_TRACED = 1 << 15  # The most decisions that enter the regression.
 _CONTEXT_BITS = 16  # What naming a context costs,
-_TIME_SHARE = 0.0015  # and the share of the message that it must save to be worth its time.
+_TIME_SHARE = 0.001  # and the share of the message that it must save to be worth its time.
 
 
 def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
-    size = min(len(data), int(np.clip(len(data) // 8, *_SAMPLE_BYTES)))
-    sample = data[(len(data) - size) // 2 :][:size]
+    size = int(np.clip(len(data) // 16, *_SAMPLE_BYTES))
+    sample = np.concatenate(pieces(data, size))
+    size = len(sample)
     is_text = np.count_nonzero(sample < 9) < size / 100
     stride = 0 if is_text else max(likely_strides(data), default=0)
     selector = Feature.COLUMN if stride > 1 else Feature.SKELETON if is_text else Feature.BYTE_1
-    period, small_alphabet = _period(sample), len(decisions.nodes) < 8
+    period, small_alphabet = _period(sample), len(decisions.cuts) < 8
 
     def recipe(contexts: list[int], size_bytes: int) -> Recipe:
-        line_bits = min((size_bytes * len(contexts) // 4 + 16).bit_length(), MAX_LINE_BITS)
-        shifts = (2, 0) if small_alphabet else (6, 1)
-        tuning = Tuning(line_bits, period, selector.value, *shifts, *_RATES)
+        lines = size_bytes * len(contexts) // (4 if size_bytes < _TWO_STRANDS_BYTES else 12)
+        shifts, guess_class = ((2, 0), 23) if small_alphabet else ((6, 1), 11)
+        tuning = Tuning(
+            min((lines + 16).bit_length(), MAX_LINE_BITS),
+            int(size_bytes >= _TWO_STRANDS_BYTES),
+            period,
+            selector.value,
+            guess_class if len(data) >= _TWO_STRANDS_BYTES else 23,
+            *shifts,
+            *_RATES,
+        )
         return Recipe(tuple(contexts), stride, tuning)
 
     candidates = [_mask(names) for names in _COMMON + (_TEXT if is_text else _BINARY)]
@@ -109,10 +120,11 @@ def _period(sample: Bytes) -> int:
 
 def _trace(recipe: Recipe, decisions: Decisions, sample: Bytes) -> Floats:
     """Evenly spaced decisions, from after the contexts have seen a quarter of the sample."""
-    count = decisions.count(sample)
-    trace = np.zeros((count, TRACE), np.int16)
-    run(recipe, decisions, sample, room_for(16 * count), False, trace)
-    return trace[count // 4 :: count // _TRACED + 1]
+    most = decisions.most(sample)
+    trace = np.full((most, TRACE), -1, np.int16)
+    run(recipe, decisions, sample, room_for(16 * most), False, trace)
+    count = np.count_nonzero(trace[:, -1] >= 0)
+    return trace[count // 4 : count : count // _TRACED + 1]
 
 
 def _worth_keeping(odds: Floats, mixed: Floats, answers: Floats, scale: float) -> list[int]:

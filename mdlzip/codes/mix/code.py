@@ -3,12 +3,12 @@
     decisions   a byte -> a few yes-or-no decisions
     features    the past -> what contexts are made of      (recipe says which; choosing finds it)
     histories   a context -> what it has seen at this decision
+    beliefs     a history -> log odds
     match       the past -> the byte that followed the longest match
     mixer       all their log odds -> one probability
     predictor   the loop that joins them, for encoder and decoder alike
 
-Sequences are treated as one. The tables take at most 280 MiB, and about 200 bytes a symbol below
-that.
+Sequences are treated as one. The tables take at most 280 MiB, and far less on a small input.
 """
 
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ from mdlzip.codes.mix.recipe import Recipe
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError, TruncatedError, UnsuitableError
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.symbols import Shape, Symbols, histogram
 from mdlzip.views.plain import to_bytes
 
 MAX_SYMBOLS = 1 << 30
@@ -70,7 +70,7 @@ class Mix(Adaptive):
         if self.parts:
             data = to_bytes(symbols.values, _bytes_of(symbols.shape))
             # A decision costs at most 16 bits.
-            words = rc.room_for(min(16 * self.parts[1].count(data), limit_bits))
+            words = rc.room_for(min(16 * self.parts[1].most(data), limit_bits))
             coder = run(*self.parts, data, words[:-16], decoding=False)
             if coder is None or rc.exhausted(coder, words[:-16]):
                 return None
@@ -86,7 +86,11 @@ class Mix(Adaptive):
         if coder is None:
             raise TruncatedError("the message is truncated")
         rc.finish_decoder(coder, words, source)
-        return to_bytes(data, _bytes_of(shape).searchsorted(np.arange(256)).astype(np.uint8))
+        symbol_of = np.full(256, shape.m, np.int64)
+        symbol_of[_bytes_of(shape)] = np.arange(shape.m)
+        if histogram(data, 256)[symbol_of == shape.m].any():  # A guess can copy an unwritten zero.
+            raise DamagedError("a byte is not in the alphabet")
+        return to_bytes(data, symbol_of.astype(np.uint8))
 
 
 def _takes(shape: Shape) -> bool:

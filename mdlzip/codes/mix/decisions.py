@@ -16,7 +16,8 @@ from mdlzip.errors import DamagedError
 from mdlzip.symbols import histogram
 
 BUCKET_NODES = 15
-THRESHOLD, SLOT, BELOW, ABOVE = range(4)  # The columns of `nodes`.
+THRESHOLD, CHILD, NEXT_SLOT = 0, 1, 3  # Columns of `nodes`. The last two are pairs: no, and yes.
+GUESS = 255  # The node that asks, before the tree, whether a long match goes on.
 LEAF = 256  # A child of LEAF + b is the byte b.
 
 _ROUNDNESS_BITS = 0.05  # What a cut is worth for each low bit in which its two sides differ.
@@ -24,7 +25,7 @@ _ROUNDNESS_BITS = 0.05  # What a cut is worth for each low bit in which its two 
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """A node asks whether the byte is at least its threshold. Slot 1 starts a new bucket."""
+    """A node asks whether the byte is at least its threshold. Slot 0 means a new bucket."""
 
     nodes: Integers
     cuts: list[tuple[int, int]]  # For each node, which of how many cuts it makes.
@@ -41,12 +42,12 @@ class Decisions:
 
         return cls._grow(alphabet, best_cut)
 
-    def count(self, data: Bytes) -> int:
-        """How many decisions `data` takes."""
+    def most(self, data: Bytes) -> int:
+        """The most decisions that `data` can take: a wrong guess, and then the tree."""
         depths = np.zeros(2 * LEAF, np.int64)
-        for node, children in enumerate(self.nodes[:, BELOW:].tolist()):
+        for node, children in enumerate(self.nodes[: len(self.cuts), CHILD:NEXT_SLOT].tolist()):
             depths[children[0]] = depths[children[1]] = depths[node] + 1
-        return int(depths[LEAF:] @ histogram(data, 256))
+        return len(data) + int(depths[LEAF:] @ histogram(data, 256))
 
     def write(self, out: BitWriter) -> None:
         for cut, ways in self.cuts:
@@ -59,7 +60,8 @@ class Decisions:
     @classmethod
     def _grow(cls, alphabet: Bytes, next_cut: Callable[[int, int], int]) -> Self:
         """Breadth first, a bucket at a time: what does not fit starts a bucket of its own."""
-        nodes = np.zeros((len(alphabet) - 1, 4), np.int64)
+        nodes = np.zeros((LEAF, 8), np.int64)
+        nodes[GUESS, CHILD + 1] = LEAF
         cuts: list[tuple[int, int]] = []
         roots = [(0, len(alphabet), 0, 0)]  # A stretch of the alphabet, its parent, and which side.
         for root in roots:
@@ -74,10 +76,12 @@ class Decisions:
                     raise DamagedError("a decision's cut lies outside the alphabet")
                 cuts.append((cut, ways))
                 middle = start + cut + 1
-                nodes[parent, side] = node
-                nodes[node, THRESHOLD], nodes[node, SLOT] = alphabet[middle], slot
-                for low, high, column in ((start, middle, BELOW), (middle, stop, ABOVE)):
-                    nodes[node, column] = LEAF + int(alphabet[low])
+                if node:
+                    nodes[parent, CHILD + side] = node
+                    nodes[parent, NEXT_SLOT + side] = slot if slot > 1 else 0
+                nodes[node, THRESHOLD] = alphabet[middle]
+                for answer, (low, high) in enumerate(((start, middle), (middle, stop))):
+                    nodes[node, CHILD + answer] = LEAF + int(alphabet[low])
                     if high - low > 1:
-                        bucket.append((low, high, node, column))
+                        bucket.append((low, high, node, answer))
         return cls(nodes, cuts)

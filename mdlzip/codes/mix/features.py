@@ -61,9 +61,9 @@ _NESTS = np.zeros(256, np.int8)
 _NESTS[list(b"([{<")], _NESTS[list(b")]}>")] = 1, -1
 
 
-def new_features() -> tuple[Integers, Integers]:
-    """The features at the start, and the followers of each pair of bytes."""
-    return np.zeros(_FOLLOWERS + 256, np.int64), np.zeros(1 << 16, np.uint16)
+def new_features(strands: int) -> tuple[Integers, Integers]:
+    """Each strand's features at its start, and the followers of each pair of bytes."""
+    return np.zeros((strands, _FOLLOWERS + 256), np.int64), np.zeros(1 << 16, np.uint16)
 
 
 @step
@@ -132,8 +132,7 @@ def _words(known: Integers, byte: int) -> None:
 @step
 def _columns(known: Integers, data: Bytes, position: int, stride: int) -> None:
     if stride:
-        column = known[Feature.COLUMN] + 1
-        known[Feature.COLUMN] = column if column < stride else 0
+        known[Feature.COLUMN] = u64(position) % u64(stride)
     else:
         if data[u64(position - 1)] == _NEWLINE:
             known[_LINE_BEFORE], known[_LINE] = known[_LINE], position

@@ -1,7 +1,7 @@
 """What each context has seen at each decision, as one byte, in a hash table of buckets.
 
 A history is about how many noes and yeses came, and which came last. A bucket is a check byte and
-the histories of 15 decisions, and four buckets make a cache line.
+the histories of 15 decisions. A context may use either bucket of one pair.
 """
 
 import numpy as np
@@ -13,6 +13,8 @@ from mdlzip.vectors import Vector, aligned_zeros, load, store
 LANES = 16  # One for each context, and the last for the match model.
 LINE = 64
 _BUCKET = 16
+_PAIR = 2 * _BUCKET
+_EMPTY = np.zeros(_BUCKET, np.uint8)
 
 _KEPT = (0, 1, 2, 3, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 7)  # What is left of a count when it is wrong.
 _MOST = (48, 28, 14, 9, 7, 6, 6)  # The most that the larger count may be, given the smaller.
@@ -50,7 +52,8 @@ _WORTH[: len(HISTORIES)] = [1 + noes + yeses for noes, yeses, _ in HISTORIES]
 
 
 def new_table(line_bits: int) -> Bytes:
-    return aligned_zeros(LINE << line_bits, np.uint8)
+    """With a spare bucket at the end, which `find_bucket` empties when it need empty none."""
+    return aligned_zeros((LINE << line_bits) + _BUCKET, np.uint8)
 
 
 @step
@@ -63,19 +66,22 @@ def scramble(hashes: Vector, node: int) -> Vector:
 
 
 @step
-def line_of(table: Bytes, key: int) -> int:
-    return (key * (len(table) // LINE) >> 32) * LINE
+def pair_of(table: Bytes, key: int) -> int:
+    return (key * (len(table) // _PAIR) >> 32) * _PAIR
 
 
 @step
 def find_bucket(table: Bytes, key: int) -> int:
-    """The first bucket in the key's line with its check, or else the least used, emptied."""
-    line, check = line_of(table, key), (key ^ key >> 8) & 255
-    best = 255 * LINE
-    for bucket in range(0, LINE, _BUCKET):
-        worth = i64(_WORTH[table[u64(line + bucket + 1)]])
-        best = min(best, worth * LINE * i64(table[u64(line + bucket)] != check) + bucket)
-    bucket = line + best % LINE
-    store(table, bucket, load(table, bucket, _BUCKET) * np.uint8(best < LINE))
-    table[u64(bucket)] = check
-    return bucket
+    """The first bucket of the key's pair that has its check, or else the less used, emptied."""
+    first, check = u64(pair_of(table, key)), (key ^ key >> 8) & 255
+    second = first + u64(_BUCKET)
+    in_first, in_second = table[first] == check, table[second] == check
+    lesser = _WORTH[table[second + u64(1)]] < _WORTH[table[first + u64(1)]]
+    bucket = second if (table[first] != check) & (in_second | lesser) else first
+    store(
+        table,
+        len(table) - _BUCKET if in_first | in_second else i64(bucket),
+        load(_EMPTY, 0, _BUCKET),
+    )
+    table[bucket] = check
+    return i64(bucket)

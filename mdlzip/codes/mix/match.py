@@ -17,9 +17,9 @@ _LENGTH_CLASSES = np.array(
 )
 
 
-def new_match(slot_bits: int) -> tuple[Integers, Integers]:
-    """The state, and the last position seen with each hash."""
-    return np.zeros(_HASHES + FINDERS, np.int64), np.zeros(1 << slot_bits, np.int32)
+def new_match(strands: int, slot_bits: int) -> tuple[Integers, Integers]:
+    """Each strand's state, and the last position seen with each hash."""
+    return np.zeros((strands, _HASHES + FINDERS), np.int64), np.zeros(1 << slot_bits, np.int32)
 
 
 @step
@@ -41,13 +41,15 @@ def follow(match: Integers, seen: Integers, data: Bytes, position: int, shifts: 
         else:  # One changed byte need not end a match.
             match[_MISSES] += 1
             match[_LENGTH] = match[_MISSES] < _MOST_MISSES
-        match[_NEXT] += 1
+        match[_NEXT] = min(match[_NEXT] + 1, len(data) - 1)
     for finder in range(FINDERS):
         # The look-up lags a byte behind the hash, so that its slot has reached the cache.
         hashed = match[_HASHES + finder]
         slot = _slot(seen, hashed)
         candidate, seen[slot] = i64(seen[slot]), position
-        if match[_LENGTH] < _SETTLED and 0 < candidate < position and candidate != match[_NEXT]:
+        if match[_LENGTH] < _SETTLED and (candidate > 0) & (candidate != position) & (
+            candidate != match[_NEXT]
+        ):
             _consider(match, data, position, candidate)
         hashed = (hashed << shifts[finder]) + (byte + 1) * 0x2F0B4C47 & 0xFFFFFFFF
         match[_HASHES + finder] = hashed
@@ -61,7 +63,7 @@ def _slot(seen: Integers, hashed: int) -> int:
 
 @step
 def _consider(match: Integers, data: Bytes, position: int, candidate: int) -> None:
-    length, most = 0, min(candidate, _LONGEST_CHECKED)
+    length, most = 0, min(candidate, position, _LONGEST_CHECKED)
     while length < most and data[u64(candidate - 1 - length)] == data[u64(position - 1 - length)]:
         length += 1
     if length >= _SHORTEST and length > match[_LENGTH]:

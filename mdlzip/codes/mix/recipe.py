@@ -12,14 +12,16 @@ MAX_CONTEXTS = LANES - 1
 MAX_STRIDE = 1 << 20
 MAX_LINE_BITS = 22
 
-_WIDTHS = (5, 6, 5, 3, 3, 4, 4, 3, 4)  # Of the fields of `Tuning`.
+_WIDTHS = (5, 3, 6, 5, 5, 3, 3, 4, 4, 3, 4)  # Of the fields of `Tuning`.
 
 
 @dataclass(frozen=True)
 class Tuning:
     line_bits: int  # The table of histories has 2^this lines of 64 bytes.
+    more_strands: int  # Beyond the first.
     period: int  # Fields in a row.
     selector: int  # The feature that picks one set of weights.
+    guess_class: int  # A match of a higher class of length is guessed to go on.
     short_shift: int  # A match finder hashes about 32 / (shift + 1) bytes.
     long_shift: int
     final_rate: int  # The mixer's learning rate falls from the sum of these two to the first.

@@ -150,7 +150,9 @@ def _level(plan: Integers, score: int, recent: Recent, own: Vector, outer: int) 
     value += i64(plan[bounds]) << SCORE_SHIFT
     value += i64(plan[u64(_PUSHES + 4 * rank + score)])
     value += i64(plan[u64(_PUSHES + 4 * (ROW + length) + score)])
-    return (outer << i64(plan[bounds + 1])) + min(max(value >> SCORE_SHIFT, 0), i64(plan[bounds + 2]))
+    return (outer << i64(plan[bounds + 1])) + min(
+        max(value >> SCORE_SHIFT, 0), i64(plan[bounds + 2])
+    )
 
 
 @step

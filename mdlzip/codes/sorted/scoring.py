@@ -41,7 +41,14 @@ def choose_contexts(runs: Runs) -> Contexts:
     products = np.zeros((PROPERTIES, PROPERTIES), np.int64)
     sums, seen = np.zeros((2, ROW, PROPERTIES), np.int64), np.zeros((2, ROW, 1), np.int64)
     totals = products.ravel(), sums.ravel(), seen.ravel()
-    _moments(runs.symbols, runs.tokens, _UNSCORED_PLAN, new_history(), np.empty(PROPERTIES, np.int32), totals)
+    _moments(
+        runs.symbols,
+        runs.tokens,
+        _UNSCORED_PLAN,
+        new_history(),
+        np.empty(PROPERTIES, np.int32),
+        totals,
+    )
 
     sampled = seen[RANK].sum()
     mean = sums[RANK].sum(axis=0) / sampled

@@ -56,7 +56,7 @@ def read_recipe(reader):
         r.contexts.append(context)
     r.stride, r.line_bits = reader.natural(), reader.uint(5)
     assert r.stride <= 2**20 and r.line_bits <= 22
-    r.period, r.selector = reader.uint(6), reader.uint(5)
+    r.more_strands, r.period, r.selector, r.guess_class = map(reader.uint, (3, 6, 5, 5))
     r.shifts = [reader.uint(3) + 1, reader.uint(3) + 1]
     r.final, r.early, r.belief, r.calibration = map(reader.uint, (4, 4, 3, 4))
     return r
@@ -81,7 +81,7 @@ def read_decisions(reader, alphabet):
 class Predictor:
     def __init__(self, recipe, stream):
         self.recipe, self.stream, self.beliefs = recipe, stream, {}
-        self.table = defaultdict(lambda: [[0] + [EMPTY] * 15 for _ in range(4)])
+        self.table = defaultdict(lambda: [[0] + [EMPTY] * 15 for _ in range(2)])
         self.weights = defaultdict(lambda: defaultdict(int))
         self.curves = defaultdict(lambda: [0] * 25)
         for lane in range(16):
@@ -93,7 +93,7 @@ class Predictor:
         ) % HASH
         g = ((h ^ h >> 15) * 0x2C1B3C6D + node * 0x3D4D51CB) % HASH
         key = (g ^ g >> 13) * 0x297A2D39 % HASH
-        line, check = self.table[key >> 32 - self.recipe.line_bits], (key ^ key >> 8) % 256
+        line, check = self.table[key >> 31 - self.recipe.line_bits], (key ^ key >> 8) % 256
         for bucket in line:
             if bucket[0] == check:
                 return bucket
@@ -101,7 +101,7 @@ class Predictor:
         bucket[:] = [check] + [EMPTY] * 15
         return bucket
 
-    def decide(self, states, node, features, confidence, p):
+    def decide(self, states, node, features, confidence, written):
         """Decode one answer and learn from it. `states` holds the lanes that are not silent."""
         r, inputs = self.recipe, {}
         for lane, state in states.items():
@@ -120,47 +120,64 @@ class Predictor:
 
         error = 65536 * y - squash(x)
         if abs(error) > 256:
-            error = error * (4 * r.final + 16 * r.early * 12000 // (12000 + p)) >> 8
+            error = error * (4 * r.final + 16 * r.early * 12000 // (12000 + written)) >> 8
             for weights in sets:
                 for i, value in inputs.items():
                     weights[i] = wrap(weights[i] + (value * error + 2048 >> 12))
         error = (65536 * y - probability) * 8 * r.calibration
         for knot, share in ((k, 256 - beyond), (k + 1, beyond)):
             knots[knot] = min(max(knots[knot] + (error * share + 2**20 >> 21), -32768), 32767)
-        rate = r.belief + (p >= 2000) + (p >= 20000)
+        rate = r.belief + (written >= 2000) + (written >= 20000)
         for key in states.items():
             self.beliefs[key] -= self.beliefs[key] - y * (2**22 - 512) >> rate
         return y
 
 
-def decode(reader, shape):
-    assert shape.m <= 256 and shape.n <= 2**30
-    if shape.m == 1:
-        return [0] * shape.n
-    alphabet = shape.alphabet or list(range(shape.m))
-    recipe = read_recipe(reader)
-    nodes, data = read_decisions(reader, alphabet), []
-    predictor = Predictor(recipe, Stream(reader))
-    features, match = Features(recipe.stride, recipe.period), Match(recipe.line_bits, recipe.shifts)
-    for p in range(shape.n):
-        expected, confidence = match.expectation(data)
-        features.values[12] = expected + 1
-        node = tuple(alphabet)
+def strand(predictor, nodes, data, positions, shared):
+    """Fill `positions` of `data`, and yield at the end of each turn."""
+    recipe, root = predictor.recipe, next(iter(nodes))
+    features = Features(recipe.stride, recipe.period, shared.pairs)
+    match, expected, confidence = Match(recipe.line_bits, recipe.shifts, shared.seen), -1, 0
+    for p in positions:
+        node = start = "guess" if confidence >= 4 * recipe.guess_class + 4 else root
         while len(node) > 1:
-            number, slot, children = nodes[node]
+            number, slot, children = nodes.get(node, (255, 1, (root, (expected,))))
             if slot == 1:
+                if node != start:
+                    yield True
+                question = number + expected * (node == "guess")
                 lanes = range(len(recipe.contexts))
-                buckets = [predictor.bucket(lane, features.values, number) for lane in lanes]
+                buckets = [predictor.bucket(lane, features.values, question) for lane in lanes]
             read, hint = [bucket[slot] for bucket in buckets], expected >= children[1][0]
             states = {lane: history for lane, history in enumerate(read) if history != EMPTY}
             if confidence:
                 states[15] = 2 * confidence + hint
-            y = predictor.decide(states, number, features.values, confidence, p)
+            y = predictor.decide(states, number, features.values, confidence, shared.written)
             for bucket, history in zip(buckets, read, strict=True):
                 bucket[slot] = advanced(history, y)
             node, confidence = children[y], confidence * (y == hint)
-        data.append(node[0])
-        match.take(data)
-        features.take(data)
+        data[p] = node[0]
+        shared.written += 1
+        match.take(data, p + 1)
+        features.take(data, p + 1)
+        expected, confidence = match.expectation(data)
+        features.values[12] = expected + 1
+        yield True
+
+
+def decode(reader, shape):
+    n = shape.n
+    assert shape.m <= 256 and n <= 2**30
+    if shape.m == 1:
+        return [0] * n
+    alphabet = shape.alphabet or list(range(shape.m))
+    recipe = read_recipe(reader)
+    nodes, data = read_decisions(reader, alphabet), [0] * (n + 1)
+    predictor, count = Predictor(recipe, Stream(reader)), recipe.more_strands + 1
+    shared = SimpleNamespace(pairs=defaultdict(int), seen=defaultdict(int), written=0)
+    spans = [range(s * n // count, (s + 1) * n // count) for s in range(count)]
+    strands = [strand(predictor, nodes, data, span, shared) for span in spans]
+    while strands:
+        strands = [turns for turns in strands if next(turns, False)]
     predictor.stream.end()
-    return [alphabet.index(byte) for byte in data]
+    return [alphabet.index(byte) for byte in data[:n]]
