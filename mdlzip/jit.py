@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from mdlzip.forking import guard_forks
@@ -48,8 +49,11 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         self._cache_file._source_stamp = _fingerprint(Path(self._py_func.__code__.co_filename))
+        # The inherited method would first load the whole compiler, which takes a third of a short
+        # run. Compiled code needs only numba's memory manager.
+        rtsys.initialize(target_context)
         try:
-            found = super().load_overload(sig, target_context)
+            found = self._load_overload(sig, target_context)
         except Exception:  # Unpickling a cut or damaged file can raise anything.
             with suppress(OSError):
                 self.flush()

@@ -13,8 +13,8 @@ from mdlzip.views.repeats import repeated_share
 
 Proposal = tuple[ViewEntry, tuple[int, ...]]  # A filter and its settings.
 
-# A code goes on from a first and a second sample if it is within these shares of the best. A refined
-# code has no part one whose cost a larger input would spread, so it gets the narrow margin at once.
+# A code goes on from a first and a second sample if it is within these shares of the best. Refined
+# codes have no part one whose cost a larger input would spread, and get the narrow margin at once.
 _WIDE, _NARROW = 0.06, 0.015
 _FILTER_MARGIN = 0.03
 _NEGLIGIBLE = 0.003

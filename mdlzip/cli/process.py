@@ -1,10 +1,10 @@
 """The life of the process: signals and the exit."""
 
+import gc
 import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from threading import Thread
 
 from mdlzip.cli.output import abandon_temporary_files
@@ -22,6 +22,7 @@ def run_as_process(work: Callable[[], int]) -> None:
         # Respect nohup. It is Python itself that ignores SIGPIPE.
         if number and (name == "SIGPIPE" or signal.getsignal(number) != signal.SIG_IGN):
             signal.signal(number, _die)
+    gc.set_threshold(20_000)  # Loading numba makes many objects, and little garbage.
     status = 1
 
     def record() -> None:
@@ -32,12 +33,14 @@ def run_as_process(work: Callable[[], int]) -> None:
     worker.start()
     while worker.is_alive():
         worker.join(0.1)  # A signal that lands on another thread does not end a wait.
-    if status:
-        # An ordinary exit would wait for blocks that are no longer wanted, and report a full disk
-        # a second time.
-        with suppress(OSError, AttributeError):
+    # An ordinary exit would take numba apart, wait for blocks that are no longer wanted, and report
+    # a full disk a second time.
+    try:
+        if sys.stdout:
             sys.stdout.flush()
-        os._exit(status)
+    except OSError:
+        status = status or 1
+    os._exit(status)
 
 
 def _die(number: int, frame: object) -> None:

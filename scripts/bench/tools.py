@@ -1,5 +1,6 @@
 """The compressors that are measured, behind one interface, and how one is measured."""
 
+import ctypes
 import gc
 import re
 import shutil
@@ -33,6 +34,7 @@ class Result:
 def cost_of(job: Callable[[], object], seconds: float = 2.0) -> Cost:
     """The fastest of the runs that fit in `seconds`, after one that warms up and gives the peak."""
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # Or memory that earlier jobs freed would count as held.
     Path("/proc/self/clear_refs").write_text("5")  # Linux: start the peak afresh.
     before, first = _status_bytes("VmRSS"), _timed(job)
     peak_bytes = _status_bytes("VmHWM") - before

@@ -60,13 +60,15 @@ def tokenise(symbols: Bytes, ends: Integers) -> Runs:
 @kernel
 def _rank(symbols: Bytes, places: Bytes, ranks: Bytes) -> None:
     """Move-to-front, from the last run to the first. `places` ends as each symbol's place."""
-    current = load(places, 0, 256)
+    current, rank = load(places, 0, 256), NEVER
     for run in range(len(symbols) - 1, -1, -1):
-        symbol = symbols[u64(run)]
-        ranks[u64(run)] = rank = places[symbol]
+        ranks[u64(run)] = rank
+        # Reading the next place before this move, and correcting it, saves waiting for the move.
+        place = i64(places[symbols[u64(max(run - 1, 0))]])
         moved = where(current < rank, current + 1, current)
-        current = where(load(_PLACES, 0, 256) != symbol, moved, 0)
+        current = where(load(_PLACES, 0, 256) != symbols[u64(run)], moved, 0)
         store(places, 0, current)
+        rank = place + i64(place < rank)
 
 
 @step

@@ -93,7 +93,7 @@ def _moments(
     row: Integers,
     totals: tuple[Integers, Integers, Integers],
 ) -> None:
-    """Over a sample of the runs, sum the properties' products, and the properties for each token."""
+    """Over a sample of the runs, sum the properties' products, and the properties by token."""
     products, sums, seen = totals
     every = len(symbols) // _SAMPLE_RUNS + 1
     recent, due = start(history), 0
