@@ -5,7 +5,6 @@ This module imports none of them until asked, so the command line can list them 
 
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any
 
@@ -63,9 +62,8 @@ _VIEWS = (
     ViewEntry(7, "repeats", "views.repeats:RepeatsFilter", filter=True, local=False),
 )
 
-# TODO: drop the test once every module above exists.
-CODES = {e.name: e for e in _CODES if find_spec("mdlzip." + e.home.partition(":")[0])}
-VIEWS = {e.name: e for e in _VIEWS if find_spec("mdlzip." + e.home.partition(":")[0])}
+CODES = {entry.name: entry for entry in _CODES}
+VIEWS = {entry.name: entry for entry in _VIEWS}
 
 
 def code_numbered(number: int) -> CodeEntry:

@@ -16,43 +16,59 @@ Proposal = tuple[ViewEntry, tuple[int, ...]]  # A filter and its settings.
 # A code goes on from a first and a second sample if it is within these shares of the best. Refined
 # codes have no part one whose cost a larger input would spread, and get the narrow margin at once.
 _WIDE, _NARROW = 0.06, 0.015
+_FIRST_SAMPLE, _SECOND_SAMPLE = (1 << 12, 1 << 14), 1 << 17
+_NULL = CODES["stored"]
 _FILTER_MARGIN = 0.03
 _NEGLIGIBLE = 0.003
 
 
 def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
-    """Those of `codes` that may still win on all of `symbols`, the likeliest first.
+    """Those of `codes` that may still win on all of `symbols`.
 
-    A general code gains from distant context, which no sample shows. It is dropped only if the
-    sample is incompressible and the symbols have no long repeats.
+    A general code gains from distant context, which no sample shows, so it goes on unless the
+    symbols are incompressible. It goes first, too: its price lets the others give up early.
     """
-    shape, null = symbols.shape, CODES["stored"]
-    # General codes go first: their price is the limit that lets the others give up early.
-    codes = sorted(codes, key=lambda code: not code.general)
-    first_margin = _WIDE if all(code.two_part for code in codes) else _NARROW
-    for size, margin in (
-        (min(max(shape.n >> 6, 1 << 12), 1 << 14), first_margin),
-        (1 << 17, _NARROW),
-    ):
-        if len(set(codes) - {null}) < 2 or shape.m == 0 or shape.n < 6 * size:
-            break
-        values = np.concatenate(pieces(symbols.values, size))
-        sample = Symbols(values, Shape.single(len(values), shape.m, shape.alphabet))
-        prices: dict[CodeEntry, float] = {}
-        for code in codes:
-            prices[code] = _price(code, sample, min(prices.values(), default=inf) * (1 + margin))
-        best_bits = min(prices.values())
-        incompressible = best_bits > _price(null, sample) * (1 - _NEGLIGIBLE)
-        far_gains = not incompressible or (
-            shape.m <= 256 and repeated_share(symbols.values) > _NEGLIGIBLE
-        )
-        codes = [
-            code
-            for code in codes
-            if (far_gains if code.general else prices[code] <= best_bits * (1 + margin))
-            or code is null
-        ]
-    return codes
+    n, codes = symbols.shape.n, sorted(codes, key=lambda code: not code.general)
+    if len(codes) < 2 or symbols.shape.m == 0 or n < 6 * _FIRST_SAMPLE[0]:
+        return codes
+    margin = _WIDE if all(code.two_part for code in codes) else _NARROW
+    prices = _prices(symbols, codes, int(np.clip(n // 64, *_FIRST_SAMPLE)), 4, margin)
+    codes = _within(codes, prices, margin)
+    settled = all(code.general for code in codes) and _gain(prices) > _WIDE
+    if settled or n < 6 * _SECOND_SAMPLE:
+        return codes
+    # Many short pieces, so that no compressible part of the block is overlooked.
+    prices = _prices(symbols, codes, _SECOND_SAMPLE, 256, _NARROW)
+    if _gain(prices) > _NEGLIGIBLE or _has_repeats(symbols):
+        return _within(codes, prices, _NARROW)
+    return [code for code in codes if prices[code] <= prices[_NULL]] or codes
+
+
+def _prices(
+    symbols: Symbols, codes: list[CodeEntry], size: int, count: int, margin: float
+) -> dict[CodeEntry, float]:
+    """Of `codes`, then the null theory, on a sample. One that is far behind may be infinite."""
+    values = np.concatenate(pieces(symbols.values, size, count))
+    sample = Symbols(values, Shape.single(len(values), symbols.shape.m, symbols.shape.alphabet))
+    prices: dict[CodeEntry, float] = {}
+    for code in (*codes, _NULL):
+        prices[code] = _price(code, sample, min(prices.values(), default=inf) * (1 + margin))
+    return prices
+
+
+def _within(
+    codes: list[CodeEntry], prices: dict[CodeEntry, float], margin: float
+) -> list[CodeEntry]:
+    most_bits = min(prices[code] for code in codes) * (1 + margin)
+    return [code for code in codes if code.general or prices[code] <= most_bits]
+
+
+def _gain(prices: dict[CodeEntry, float]) -> float:
+    return 1 - min(prices.values()) / max(prices[_NULL], 1)
+
+
+def _has_repeats(symbols: Symbols) -> bool:
+    return symbols.shape.m <= 256 and repeated_share(symbols.values) > _NEGLIGIBLE
 
 
 def close_filters(

@@ -8,8 +8,6 @@ import numpy as np
 from mdlzip.arrays import Integers, u64
 from mdlzip.jit import kernel
 
-_PIECES = 4
-
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -59,12 +57,12 @@ class Symbols:
         return histogram(self.values, self.shape.m)
 
 
-def pieces(values: Integers, size: int) -> list[Integers]:
+def pieces(values: Integers, size: int, count: int = 4) -> list[Integers]:
     """About `size` items from across `values`, in stretches that start at multiples of 16."""
     if len(values) <= 2 * size:
         return [values]
-    length, apart = size // _PIECES, len(values) // _PIECES
-    starts = [(piece * apart + (apart - length) // 2) & -16 for piece in range(_PIECES)]
+    length, apart = size // count, len(values) // count
+    starts = [(piece * apart + (apart - length) // 2) & -16 for piece in range(count)]
     return [values[start : start + length] for start in starts]
 
 

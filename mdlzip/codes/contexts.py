@@ -15,6 +15,7 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.frequencies import accumulate
 from mdlzip.jit import kernel, step
 from mdlzip.symbols import Shape, Symbols
+from mdlzip.vectors import prefetch
 
 MAX_CELLS = 1 << 26  # m^(k+1), the size of a dense table
 
@@ -65,13 +66,15 @@ def encode(symbols: Symbols, order: int, weights: Integers, out: BitWriter) -> N
     """Arithmetic-code `symbols` under weights[context, symbol], which were fitted to them."""
     shape = symbols.shape
     words = rc.room_for(shape.n * (log2(shape.m) + 1))
-    coder = _encode(symbols.values, shape.ends, order, _intervals(weights), words)
+    coder = _encode(symbols.values, shape.ends, shape.m, order, _intervals(weights), words)
     rc.finish_encoder(coder, words, out)
 
 
 def decode(source: BitReader, shape: Shape, order: int, weights: Integers) -> Integers:
     words, values = source.words(), shape.empty()
-    rc.finish_decoder(_decode(words, shape.ends, order, _intervals(weights), values), words, source)
+    rc.finish_decoder(
+        _decode(words, shape.ends, shape.m, order, _intervals(weights), values), words, source
+    )
     return values
 
 
@@ -99,7 +102,8 @@ def _count(
 
 
 def _intervals(weights: Integers) -> Integers:
-    cumulative = np.empty((len(weights), weights.shape[1] + 1), np.uint32)
+    """A row of m + 1 bounds for each context, flat."""
+    cumulative = np.empty(weights.size + len(weights) + rc.OVERREAD, np.uint32)
     _accumulate_rows(weights, cumulative)
     return cumulative
 
@@ -107,16 +111,14 @@ def _intervals(weights: Integers) -> Integers:
 @kernel
 def _accumulate_rows(weights: Integers, cumulative: Integers) -> None:
     for context in range(len(weights)):
-        accumulate(weights[context], cumulative[context])
+        accumulate(weights[context], cumulative[context * (weights.shape[1] + 1) :])
 
 
 @kernel
 def _encode(
-    values: Integers, ends: Integers, order: int, table: Integers, words: Words
+    values: Integers, ends: Integers, m: int, order: int, cumulative: Integers, words: Words
 ) -> rc.Coder:
-    contexts, m = len(table), table.shape[1] - 1
-    cumulative = table.reshape(-1)
-    coder = rc.start_encoder()
+    coder, contexts = rc.start_encoder(), m**order
     start = 0
     for end in ends:
         context = 0
@@ -132,21 +134,43 @@ def _encode(
 
 @kernel
 def _decode(
-    words: Words, ends: Integers, order: int, table: Integers, values: Integers
+    words: Words, ends: Integers, m: int, order: int, cumulative: Integers, values: Integers
 ) -> rc.Coder:
-    contexts, m = len(table), table.shape[1] - 1
-    cumulative = table.reshape(-1)
-    coder = rc.start_decoder(words)
+    coder, contexts = rc.start_decoder(words), m**order
     start = 0
     for end in ends:
         context = 0
         for i in range(start, min(start + order, end)):
             coder, values[i] = rc.take_uniform(coder, words, m)
             context = context * m + i64(values[i])
-        for i in range(start + order, end):
-            row = context * (m + 1)
-            coder, entry = rc.take_entry(coder, words, cumulative, row, m)
-            values[u64(i)] = entry - row
-            context = slide(context, values, i, m, order, contexts)
+        if m == 2:
+            coder = _decode_bits(
+                coder, words, cumulative, context, contexts, values[start + order : end]
+            )
+        else:
+            for i in range(start + order, end):
+                row = context * (m + 1)
+                coder, entry = rc.take_entry(coder, words, cumulative, row, m)
+                values[u64(i)] = entry - row
+                context = slide(context, values, i, m, order, contexts)
         start = end
+    return coder
+
+
+@step
+def _decode_bits(
+    coder: rc.Coder, words: Words, cumulative: Integers, context: int, contexts: int, bits: Integers
+) -> rc.Coder:
+    """With two symbols, both tables that may come next are fetched before the bit is known."""
+    mask, split = contexts - 1, i64(cumulative[3 * context + 1])
+    for i in range(len(bits)):
+        prefetch(cumulative, 3 * (context << 3 & mask))
+        after_0 = i64(cumulative[u64(3 * (2 * context & mask) + 1)])
+        after_1 = i64(cumulative[u64(3 * (2 * context + 1 & mask) + 1)])
+        coder, bit = rc.take_bit(coder, words, split)
+        bits[i], context, split = (
+            bit,
+            2 * context + bit & mask,
+            after_0 ^ (after_0 ^ after_1) & -bit,
+        )
     return coder

@@ -7,7 +7,7 @@ from mdlzip.jit import step
 
 @step
 def accumulate(weights: Integers, cumulative: Integers) -> None:
-    """Fill `cumulative`, one longer than `weights`, with intervals that run from 0 to TOTAL.
+    """Start `cumulative` with the bounds of an interval for each weight, from 0 to TOTAL.
 
     A weight of zero gets an empty interval. The others get one unit each and share the rest in
     proportion. The weights sum to at least 1 and to less than 2^39.

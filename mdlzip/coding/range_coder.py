@@ -20,9 +20,11 @@ from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
 from mdlzip.jit import step
+from mdlzip.vectors import load, total
 
 PRECISION = 24
 TOTAL = 1 << PRECISION
+OVERREAD = 32
 
 # The interval is [low, low + width), below `count` words already written. The decoder holds the
 # stream's offset from `low` in place of `low`. Between steps, width ≥ 2^32.
@@ -30,6 +32,7 @@ Coder: TypeAlias = tuple[int, int, int]
 
 _FULL = u64(2**64 - 1)
 _WORD = u64(32)
+_LANES = np.arange(OVERREAD, dtype=np.int32)
 
 
 def room_for(length_bits: float) -> Words:
@@ -172,13 +175,33 @@ def put_entry(coder: Coder, words: Words, cumulative: Integers, entry: int) -> C
 def take_entry(
     coder: Coder, words: Words, cumulative: Integers, first: int, count: int
 ) -> tuple[Coder, int]:
-    """Which of `count` entries from `first` comes next. Their intervals run from 0 to TOTAL."""
-    entry = first
-    while count > 1:
+    """Which of `count` entries from `first` comes next. Their intervals run from 0 to TOTAL.
+
+    `cumulative` is uint32, with OVERREAD spare items at its end.
+    """
+    point, entry = peek(coder), first
+    while count > 4 * OVERREAD:
         half = count >> 1
-        bound = i64(cumulative[u64(entry + half)])
-        # Without the second test, damage could pick an empty interval at the top.
-        entry += half if reaches(coder, bound) & (bound < TOTAL) else 0
+        entry += half if i64(cumulative[u64(entry + half)]) <= point else 0
         count -= half
+    reached = at = 0
+    while at < count:
+        starts = load(cumulative, entry + at, OVERREAD)
+        reached += total((starts <= point) & (load(_LANES, 0, OVERREAD) < count - at))
+        at += OVERREAD
+    entry += reached - 1
     start = i64(cumulative[u64(entry)])
     return drop(coder, words, start, i64(cumulative[u64(entry + 1)]) - start), entry
+
+
+@step
+def put_bit(coder: Coder, words: Words, split: int, bit: int) -> Coder:
+    """0 has the interval below `split`, and 1 the rest."""
+    return put(coder, words, split & -bit, TOTAL - split if bit else split)
+
+
+@step
+def take_bit(coder: Coder, words: Words, split: int) -> tuple[Coder, int]:
+    # Without the second test, damage could pick an empty interval at the top.
+    bit = i64(reaches(coder, split) & (split < TOTAL))
+    return drop(coder, words, split & -bit, TOTAL - split if bit else split), bit

@@ -33,10 +33,9 @@ def _first_counts() -> Integers:
 
 
 @step
-def _answer(counts: Integers, digits: int, more: int) -> tuple[int, int]:
-    """The interval of an answer. Neither is empty while a list has under 2^23 values."""
-    split = (counts[digits, 0] << rc.PRECISION) // (counts[digits, 0] + counts[digits, 1])
-    return (split, rc.TOTAL - split) if more else (0, split)
+def _split(counts: Integers, digits: int) -> int:
+    """Where "stop" ends and "more" starts. Neither is empty while a list has under 2^23 values."""
+    return (counts[digits, 0] << rc.PRECISION) // (counts[digits, 0] + counts[digits, 1])
 
 
 @kernel
@@ -46,8 +45,7 @@ def _encode(values: Integers, counts: Integers, words: Words) -> rc.Coder:
         digits = 0
         while digits < MAX_DIGITS:
             more = i64(abs(value) >> digits > 0)
-            cumulative, frequency = _answer(counts, digits, more)
-            coder = rc.put(coder, words, cumulative, frequency)
+            coder = rc.put_bit(coder, words, _split(counts, digits), more)
             counts[digits, more] += 1
             if not more:
                 break
@@ -64,9 +62,7 @@ def _decode(words: Words, counts: Integers, values: Integers) -> rc.Coder:
     for i in range(len(values)):
         digits = 0
         while digits < MAX_DIGITS:
-            more = i64(rc.reaches(coder, _answer(counts, digits, 1)[0]))
-            cumulative, frequency = _answer(counts, digits, more)
-            coder = rc.drop(coder, words, cumulative, frequency)
+            coder, more = rc.take_bit(coder, words, _split(counts, digits))
             counts[digits, more] += 1
             if not more:
                 break

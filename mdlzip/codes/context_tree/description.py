@@ -86,14 +86,15 @@ def _run(
         np.empty((nodes, 4), np.uint32),
         np.zeros(nodes, np.uint32),
         np.empty(symbols + nodes, np.uint16),
-        np.empty(symbols + nodes, np.uint32),
+        np.empty(symbols + nodes + rc.OVERREAD, np.uint32),
     )
     channel = Channel(reading, words, np.empty(3, np.uint64), _ODDS.copy())
     forks, stack = theta.new_forks(plan.m, plan.depth), np.empty((plan.depth + 1, 4), np.int64)
     nodes, stop, data_bits = _send_tree(channel, plan, forks, stack, table)
     if nodes == 0:
         raise DamagedError("the context tree is too large, or is cut short")
-    used = Table(table.nodes[:nodes], table.origin, table.symbol[:stop], table.cumulative[:stop])
+    cumulative = table.cumulative[: stop + rc.OVERREAD]
+    used = Table(table.nodes[:nodes], table.origin, table.symbol[:stop], cumulative)
     return used, load(channel), data_bits
 
 

@@ -203,11 +203,9 @@ def _code(
     coder: rc.Coder, words: Words, decoding: bool, probability: int, answer: bool
 ) -> tuple[rc.Coder, int]:
     split = rc.TOTAL - (probability << 8)
-    bit = i64(rc.reaches(coder, split) if decoding else answer)
-    cumulative, frequency = (split, rc.TOTAL - split) if bit else (0, split)
     if decoding:
-        return rc.drop(coder, words, cumulative, frequency), bit
-    return rc.put(coder, words, cumulative, frequency), bit
+        return rc.take_bit(coder, words, split)
+    return rc.put_bit(coder, words, split, i64(answer)), i64(answer)
 
 
 @step

@@ -70,13 +70,15 @@ class Noise:
 
     def decode(self, source: BitReader, residuals: Integers) -> None:
         words = source.words()
-        rc.finish_decoder(_decode(words, *self.table(), residuals), words, source)
+        low_bits, cumulative = self.table()
+        padded = np.pad(cumulative, (0, rc.OVERREAD))
+        rc.finish_decoder(_decode(words, low_bits, padded, residuals), words, source)
 
     def table(self) -> tuple[int, Integers]:
         """The bits within a bin, and the intervals of bins 0, −1, 1, −2, … and of the escape."""
         low_bits, weights = _normal(self.scale)
         escape = max(int(weights.sum()) >> self.rarity - 1, 1) if self.rarity else 0
-        cumulative = np.empty(len(weights) + 2, np.int64)
+        cumulative = np.empty(len(weights) + 2, np.uint32)
         _accumulate(np.append(weights, escape), cumulative)
         return low_bits, cumulative
 
@@ -179,7 +181,7 @@ def _encode(residuals: Integers, low_bits: int, cumulative: Integers, words: Wor
 
 @kernel
 def _decode(words: Words, low_bits: int, cumulative: Integers, residuals: Integers) -> rc.Coder:
-    coder, escape = rc.start_decoder(words), len(cumulative) - 2
+    coder, escape = rc.start_decoder(words), len(cumulative) - rc.OVERREAD - 2
     for i in range(len(residuals)):
         coder, entry = rc.take_entry(coder, words, cumulative, i64(0), escape + 1)
         value, length = unfold(entry), low_bits
