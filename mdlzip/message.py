@@ -6,6 +6,7 @@ A filter or view is its number, its settings, and a message for each of its layo
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Hypothesis:
     code: CodeEntry
     fit: Fit | None  # None if there are no symbols.
 
-    @property
+    @cached_property
     def bits(self) -> float:
         """The message's price, which differs from its length by the coder's rounding."""
         return framing_bits(self.stages, self.symbols) + (self.fit.bits if self.fit else 0)

@@ -28,6 +28,7 @@ class Entry:
 class CodeEntry(Entry):
     two_part: bool = True  # The default picks among these.
     general: bool = False  # Meant for ordinary files: filters are tried even when it is named.
+    quick: bool = False  # When it is named, every view is priced in full, not on a sample.
     numeric: bool = False  # Takes the numeric views, and no others.
 
 
@@ -39,10 +40,10 @@ class ViewEntry(Entry):
 
 
 _CODES = (
-    CodeEntry(0, "stored", "codes.stored:Stored"),
-    CodeEntry(1, "markov", "codes.markov:Markov"),
+    CodeEntry(0, "stored", "codes.stored:Stored", quick=True),
+    CodeEntry(1, "markov", "codes.markov:Markov", quick=True),
     CodeEntry(2, "mml", "codes.mml:Mml"),
-    CodeEntry(3, "huffman", "codes.huffman:Huffman"),
+    CodeEntry(3, "huffman", "codes.huffman:Huffman", quick=True),
     CodeEntry(4, "tree", "codes.tree:Tree"),
     CodeEntry(5, "poly", "codes.poly:Poly", numeric=True),
     CodeEntry(6, "sorted", "codes.sorted.code:Sorted", general=True),

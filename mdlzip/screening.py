@@ -1,5 +1,6 @@
 """Ruling candidates out on a sample, where pricing them all on the whole block would be slow."""
 
+from collections.abc import Sequence
 from math import inf
 
 import numpy as np
@@ -19,7 +20,7 @@ _WIDE, _NARROW = 0.06, 0.015
 _FIRST_SAMPLE, _SECOND_SAMPLE = (1 << 12, 1 << 14), 1 << 17
 _NULL = CODES["stored"]
 _FILTER_MARGIN = 0.03
-_NEGLIGIBLE = 0.003
+NEGLIGIBLE = 0.003
 
 
 def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
@@ -39,7 +40,7 @@ def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
         return codes
     # Many short pieces, so that no compressible part of the block is overlooked.
     prices = _prices(symbols, codes, _SECOND_SAMPLE, 256, _NARROW)
-    if _gain(prices) > _NEGLIGIBLE or _has_repeats(symbols):
+    if _gain(prices) > NEGLIGIBLE or _has_repeats(symbols):
         return _within(codes, prices, _NARROW)
     return [code for code in codes if prices[code] <= prices[_NULL]] or codes
 
@@ -68,19 +69,23 @@ def _gain(prices: dict[CodeEntry, float]) -> float:
 
 
 def _has_repeats(symbols: Symbols) -> bool:
-    return symbols.shape.m <= 256 and repeated_share(symbols.values) > _NEGLIGIBLE
+    return symbols.shape.m <= 256 and repeated_share(symbols.values) > NEGLIGIBLE
+
+
+def proposals_of(filters: list[ViewEntry], data: Bytes) -> list[Proposal]:
+    return [(entry, settings) for entry in filters for settings in entry.load().proposals(data)]
 
 
 def close_filters(
-    data: Bytes, proposals: list[Proposal | None], judge: CodeEntry
+    data: Bytes, proposals: Sequence[Proposal | None], judge: CodeEntry = CODES["sorted"]
 ) -> list[Proposal | None]:
     """The best of `proposals` as `judge` prices them, best first. None is for no filter."""
     if len(proposals) < 2:
-        return proposals
+        return list(proposals)
     sample = pieces(data, min(max(len(data) // 16, 1 << 16), 1 << 20))
     prices = {proposal: _price_filtered(judge, proposal, sample) for proposal in proposals}
     ranked = sorted(proposals, key=prices.__getitem__)
-    margin = _FILTER_MARGIN if len(sample) > 1 else _NEGLIGIBLE
+    margin = _FILTER_MARGIN if len(sample) > 1 else NEGLIGIBLE
     close = [p for p in ranked if prices[p] <= prices[ranked[0]] * (1 + margin) + 64]
     return [p for place, p in enumerate(close) if place < 2 or p is None]
 

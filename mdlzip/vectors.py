@@ -81,9 +81,12 @@ def _compiles(function: Any, result: Any, *accepts: Any) -> Callable[[Any], None
 
 
 def _address(context: Any, builder: Any, sig: Any, args: Any, pointee: Any) -> Any:
-    data = context.make_array(sig.args[0])(context, builder, args[0]).data
+    array = context.make_array(sig.args[0])(context, builder, args[0])
     index = context.cast(builder, args[1], sig.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
+    if context.enable_boundscheck and isinstance(pointee, ir.VectorType):
+        for item in (index, builder.add(index, index.type(pointee.count - 1))):
+            cgutils.do_boundscheck(context, builder, item, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [index]), pointee.as_pointer())
 
 
 def _spread(context: Any, builder: Any, value: Any, given: Any, vector: _VectorType) -> Any:

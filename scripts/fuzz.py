@@ -79,7 +79,7 @@ def decoder_corpus() -> list[bytes]:
 
 def decode(blob: bytes, raw: bool = False) -> tuple[bytes, int] | None:
     """The bytes and the length of their messages in bits, or None for a proper refusal."""
-    from mdlzip.decoder import decode_file
+    from mdlzip.streams.decoder import decode_file
 
     try:
         blocks = list(decode_file(BytesIO(blob), raw, MAX_SIZE, threads=1))
@@ -93,7 +93,7 @@ def decode(blob: bytes, raw: bool = False) -> tuple[bytes, int] | None:
 
 
 def frame(message: bytes, data: bytes) -> bytes:
-    from mdlzip.container import Header
+    from mdlzip.streams.container import Header
 
     header = Header.following(None, len(data), True, len(message), zlib.crc32(data))
     return header.tobytes() + message
@@ -101,8 +101,8 @@ def frame(message: bytes, data: bytes) -> bytes:
 
 def check_decoder(blob: bytes) -> bytes | None:
     """Decode a file or a bare message. None for a proper refusal."""
-    from mdlzip.container import MAGIC
-    from mdlzip.recovery import Recovery
+    from mdlzip.streams.container import MAGIC
+    from mdlzip.streams.recovery import Recovery
 
     if blob.startswith(MAGIC):
         result, saved, recovery = decode(blob), None, Recovery(BytesIO(blob), MAX_SIZE)
@@ -170,7 +170,7 @@ def main() -> None:
 @click.option("--seed", type=int, default=0)
 def mutate(runs: int, seconds: float, seed: int) -> None:
     """Damage messages and files at random."""
-    from mdlzip.container import MAGIC
+    from mdlzip.streams.container import MAGIC
 
     rng, pool = random.Random(seed), list(seeds())
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
@@ -227,7 +227,7 @@ def run_atheris(
     os.environ["NUMBA_DISABLE_JIT"] = "1"
     warnings.filterwarnings("ignore", "overflow", RuntimeWarning)  # Hashes wrap on purpose.
     with atheris.instrument_imports(include=["mdlzip"]):
-        for module in ("api", "recovery"):
+        for module in ("api", "streams.recovery"):
             import_module(f"mdlzip.{module}")
         for entry in (*CODES.values(), *VIEWS.values()):
             entry.load()

@@ -18,10 +18,10 @@ from streams import BLOCK, TEXT, pack, split_blocks
 
 import mdlzip
 from mdlzip import MdlzipError, encoder
-from mdlzip.container import MIB, Header, read_header
 from mdlzip.errors import DamagedError, TooLargeError, UnsupportedError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
-from mdlzip.settings import block_bytes
+from mdlzip.streams.container import MIB, Header, read_header
+from mdlzip.streams.settings import block_bytes
 
 
 def test_the_example_in_the_format_document():

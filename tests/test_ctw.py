@@ -11,8 +11,8 @@ from sources import as_symbols, chain, corpus, corpus_names, prose
 
 import mdlzip
 from mdlzip.codes.ctw import Ctw, Tuning, binary, bytewise
-from mdlzip.codes.ctw.decisions import Splits
 from mdlzip.coding.bits import BitReader
+from mdlzip.coding.splits import Splits
 from mdlzip.errors import DamagedError
 
 

@@ -18,8 +18,8 @@ from sources import ROOT, noise
 from streams import BLOCK, COMMAND, FLAGS, TEXT, pack, spawn, split_blocks
 
 import mdlzip
-from mdlzip.container import Header
 from mdlzip.limits import MAX_BLOCK_BYTES
+from mdlzip.streams.container import Header
 
 STORED = ["--code", "stored", "--symbols", "bytes"]
 

@@ -11,12 +11,12 @@ from mdlzip.analysis.reading import Reading
 from mdlzip.codes import contexts
 from mdlzip.codes.markov import parameters
 from mdlzip.coding.bits import BitWriter, natural_bits
+from mdlzip.contest import hypothesise, read_as
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ORDER
 from mdlzip.message import Hypothesis, Stage, framing_bits, write_message
 from mdlzip.options import symbols_name
 from mdlzip.registry import CODES, VIEWS, CodeEntry
-from mdlzip.selection import hypothesise, read_as
 from mdlzip.symbols import Symbols
 
 NULL = "stored"

@@ -27,11 +27,11 @@ from mdlzip.analysis.settling import (
 )
 from mdlzip.analysis.typesetting import counted, shown
 from mdlzip.arrays import Bytes, as_array
+from mdlzip.contest import read_as
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
 from mdlzip.message import Stage
 from mdlzip.options import Choice, symbols_name
-from mdlzip.selection import read_as
 from mdlzip.symbols import Symbols
 from mdlzip.views.table import read_table
 from mdlzip.views.tokens import render

@@ -11,7 +11,6 @@ import numpy as np
 
 from mdlzip.arrays import Floats, Words
 from mdlzip.claims.lab import Lab, require_decoded
-from mdlzip.codes.ctw.decisions import decide
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 
@@ -79,7 +78,7 @@ def _run(
     ideal_bits, heads = 0.0, 0
     for i in range(len(flips)):
         tails_frequency = round((1 - predict(i - heads, heads)) * rc.TOTAL)
-        coder, is_head = decide(coder, words, tails_frequency, flips[i] == 1, decoding)
+        coder, is_head = rc.code_bit(coder, words, tails_frequency, flips[i] == 1, decoding)
         ideal_bits += log2(rc.TOTAL / (rc.TOTAL - tails_frequency if is_head else tails_frequency))
         flips[i] = int(is_head)
         heads += flips[i]

@@ -9,7 +9,7 @@ from click.shell_completion import CompletionItem
 
 from mdlzip.options import BEST
 from mdlzip.registry import CODES, VIEWS
-from mdlzip.settings import PRESETS
+from mdlzip.streams.settings import PRESETS
 
 Decorator: TypeAlias = Callable[[Any], Any]
 

@@ -14,7 +14,7 @@ import click
 from mdlzip.cli.terminal import reason, say
 from mdlzip.errors import MdlzipError
 from mdlzip.options import BEST, Choice
-from mdlzip.settings import block_bytes, thread_count
+from mdlzip.streams.settings import block_bytes, thread_count
 
 STANDARD = "-"  # As a file's name: standard input or output.
 

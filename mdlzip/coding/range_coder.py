@@ -205,3 +205,13 @@ def take_bit(coder: Coder, words: Words, split: int) -> tuple[Coder, int]:
     # Without the second test, damage could pick an empty interval at the top.
     bit = i64(reaches(coder, split) & (split < TOTAL))
     return drop(coder, words, split & -bit, TOTAL - split if bit else split), bit
+
+
+@step
+def code_bit(
+    coder: Coder, words: Words, split: int, bit: bool, decoding: bool
+) -> tuple[Coder, int]:
+    """Encode `bit`, or decode one in its place, so that one loop serves both directions."""
+    if decoding:
+        return take_bit(coder, words, split)
+    return put_bit(coder, words, split, i64(bit)), i64(bit)

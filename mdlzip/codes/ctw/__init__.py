@@ -24,10 +24,10 @@ from mdlzip.arrays import Integers, Words
 from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive
 from mdlzip.codes.ctw import binary, bytewise
 from mdlzip.codes.ctw.bytewise import Constants
-from mdlzip.codes.ctw.decisions import Splits
 from mdlzip.codes.interface import Fit
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.splits import Splits
 from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.limits import MAX_ORDER
 from mdlzip.symbols import Shape, Symbols

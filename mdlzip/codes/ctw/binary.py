@@ -8,7 +8,6 @@ since its prediction is then its own and its child's, mixed as β to 1. Nothing 
 import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
-from mdlzip.codes.ctw.decisions import decide
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.reals import ONE, POINT, fixed, over, plus, real, times
 from mdlzip.jit import kernel, step
@@ -97,12 +96,12 @@ def _run(
     start = 0
     for end in ends:
         for i in range(start, min(start + depth, end)):
-            coder, values[i] = decide(coder, words, rc.TOTAL // 2, values[i] == 1, decoding)
+            coder, values[i] = rc.code_bit(coder, words, rc.TOTAL // 2, values[i] == 1, decoding)
         for i in range(start + depth, end):
             leaf, used = _descend(values, i, nodes, odds, used, path)
             _weigh(nodes, odds, path, leaf, own, mixed)
             no_frequency = max(mixed[0] >> POINT - rc.PRECISION, 1)
-            coder, values[i] = decide(coder, words, no_frequency, values[i] == 1, decoding)
+            coder, values[i] = rc.code_bit(coder, words, no_frequency, values[i] == 1, decoding)
             _learn(nodes, odds, path, leaf, own, mixed, i64(values[i]))
             if rc.exhausted(coder, words):
                 return coder

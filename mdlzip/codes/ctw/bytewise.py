@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
-from mdlzip.codes.ctw.decisions import decide
 from mdlzip.coding import range_coder as rc
 from mdlzip.jit import kernel, step
 from mdlzip.symbols import Shape
@@ -110,7 +109,7 @@ def _weigh(leaf: int, constants: Constants, path: Integers) -> int:
 
 
 @step
-def _learn(table: Integers, leaf: int, constants: Constants, path: Integers, yes: bool) -> None:
+def _learn(table: Integers, leaf: int, constants: Constants, path: Integers, yes: int) -> None:
     floor, ceiling = (
         rc.TOTAL >> constants.floor_bits,
         rc.TOTAL - (rc.TOTAL >> constants.ceiling_bits),
@@ -149,7 +148,9 @@ def _run(
             while decision > 0:
                 _fetch(table, decision, leaf, constants, path)
                 no_frequency = _weigh(leaf, constants, path)
-                coder, yes = decide(coder, words, no_frequency, values[i] >= decision, decoding)
+                coder, yes = rc.code_bit(
+                    coder, words, no_frequency, values[i] >= decision, decoding
+                )
                 _learn(table, leaf, constants, path, yes)
                 decision = i64(after[decision, i64(yes)])
             values[i] = ~decision

@@ -83,7 +83,7 @@ def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
     is_text = np.count_nonzero(sample < 9) < size / 100
     stride = 0 if is_text else max(likely_strides(data), default=0)
     selector = Feature.COLUMN if stride > 1 else Feature.SKELETON if is_text else Feature.BYTE_1
-    period, small_alphabet = _period(sample), len(decisions.cuts) < 8
+    period, small_alphabet = _period(sample), len(decisions.alphabet) <= 8
 
     def recipe(contexts: list[int], size_bytes: int) -> Recipe:
         lines = size_bytes * len(contexts) // (4 if size_bytes < _TWO_STRANDS_BYTES else 12)

@@ -26,6 +26,7 @@ from mdlzip.codes.mix.predictor import run
 from mdlzip.codes.mix.recipe import Recipe
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.splits import Splits
 from mdlzip.errors import DamagedError, TruncatedError, UnsuitableError
 from mdlzip.symbols import Shape, Symbols, histogram
 from mdlzip.views.plain import to_bytes
@@ -53,8 +54,9 @@ class Mix(Adaptive):
         return cls((recipe, decisions)).price(symbols, limit_bits)
 
     def write(self, out: BitWriter) -> None:
-        for part in self.parts or ():
-            part.write(out)
+        if self.parts:
+            self.parts[0].write(out)
+            self.parts[1].splits.write(out)
 
     @classmethod
     def read(cls, source: BitReader, shape: Shape) -> Self:
@@ -64,7 +66,7 @@ class Mix(Adaptive):
             return cls(None)
         recipe = Recipe.read(source)
         source.field("decisions")
-        return cls((recipe, Decisions.read(source, _bytes_of(shape))))
+        return cls((recipe, Decisions(Splits.read(source, shape.m), _bytes_of(shape))))
 
     def learn(self, symbols: Symbols, out: BitWriter, limit_bits: float) -> float | None:
         if self.parts:

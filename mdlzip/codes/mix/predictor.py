@@ -121,7 +121,8 @@ def _run(
                 )
                 forecast = _forecast(shared, state, lanes, node)
                 answer = byte == state[_EXPECTED] if guessing else byte >= threshold
-                coder, bit = _code(coder, words, decoding, forecast.probability, answer)
+                split = rc.TOTAL - (forecast.probability << 8)
+                coder, bit = rc.code_bit(coder, words, split, answer, decoding)
                 if traced < len(trace):
                     _record(trace[traced], forecast, bit)
                     traced += 1
@@ -196,16 +197,6 @@ def _learn(shared: _Shared, forecast: _Forecast, bit: int, rate: int, curve_rate
         mixer.train(shared.weights, forecast.chosen, forecast.inputs, error * rate >> 8)
     error = (bit << 16) - forecast.probability
     mixer.calibrate(shared.curves, forecast.curve, forecast.odds, error * curve_rate)
-
-
-@step
-def _code(
-    coder: rc.Coder, words: Words, decoding: bool, probability: int, answer: bool
-) -> tuple[rc.Coder, int]:
-    split = rc.TOTAL - (probability << 8)
-    if decoding:
-        return rc.take_bit(coder, words, split)
-    return rc.put_bit(coder, words, split, i64(answer)), i64(answer)
 
 
 @step

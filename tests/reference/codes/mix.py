@@ -64,15 +64,23 @@ def read_recipe(reader):
 
 def read_decisions(reader, alphabet):
     """For each stretch of the alphabet that is a node: its number, slot and children."""
-    nodes, roots = {}, [tuple(alphabet)]
+    nodes, roots, cuts = {}, [tuple(alphabet)], {}
+
+    def read_cuts(node, above):
+        assert above <= 64
+        if len(node) > 1:
+            cut = cuts[node] = reader.uint((len(node) - 2).bit_length()) + 1
+            assert cut < len(node)
+            read_cuts(node[:cut], above + 1)
+            read_cuts(node[cut:], above + 1)
+
+    read_cuts(roots[0], 0)
     while roots:
         queue = [roots.pop(0)]
         for slot in range(1, 16):
             if queue:
                 node = queue.pop(0)
-                cut = reader.uint((len(node) - 2).bit_length()) + 1
-                assert cut < len(node)
-                nodes[node] = len(nodes), slot, (node[:cut], node[cut:])
+                nodes[node] = len(nodes), slot, (node[: cuts[node]], node[cuts[node] :])
                 queue += [child for child in nodes[node][2] if len(child) > 1]
         roots += queue
     return nodes

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from mdlzip.blocks import Block, Place, read_blocks
 from mdlzip.coding.bits import BitReader
-from mdlzip.container import Source, max_message_bytes, naming_block, read_up_to
 from mdlzip.errors import DamagedError, MdlzipError, TooLargeError
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.message import Decoded, read_message
-from mdlzip.settings import size_limit, thread_count
-from mdlzip.workers import Workers
+from mdlzip.streams.blocks import Block, Place, read_blocks
+from mdlzip.streams.container import Source, max_message_bytes, naming_block, read_up_to
+from mdlzip.streams.settings import size_limit, thread_count
+from mdlzip.streams.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,10 @@ from os import SEEK_END
 from typing import IO
 
 from mdlzip import container
-from mdlzip.blocks import Place, check_total, read_block
-from mdlzip.container import MAGIC, MARKER, Header
-from mdlzip.decoder import decode_blocks
 from mdlzip.errors import DamagedError, MdlzipError, UnsupportedError
+from mdlzip.streams.blocks import Place, check_total, read_block
+from mdlzip.streams.container import MAGIC, MARKER, Header
+from mdlzip.streams.decoder import decode_blocks
 
 _OPENING = re.compile(re.escape(MAGIC) + b"|" + re.escape(MARKER))
 _SCAN_BYTES = 1 << 16

@@ -1,4 +1,4 @@
-"""Symbols as yes-or-no decisions, which is what context-tree weighting predicts.
+"""Symbols as yes-or-no decisions, which is what `ctw` and `mix` predict.
 
 A decision splits a range of symbols in two, and is named by the first symbol of the upper part.
 Splits that balance the counts leave about H decisions a symbol, and keep neighbours together.
@@ -8,11 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mdlzip.arrays import Integers, Words
-from mdlzip.coding import range_coder as rc
+from mdlzip.arrays import Floats, Integers
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
-from mdlzip.jit import step
 
 MAX_DECISIONS = 64  # For one symbol.
 
@@ -40,12 +38,15 @@ class Splits:
         return split
 
     @classmethod
-    def balanced(cls, counts: Integers) -> "Splits":
+    def balanced(cls, counts: Integers, bonus_bits: Floats | None = None) -> "Splits":
+        """Make each decision as informative as can be, with `bonus_bits[s]` for splitting at s."""
         below = np.append(0, np.cumsum(counts + 1))
+        bonus = np.zeros(len(counts)) if bonus_bits is None else bonus_bits
 
         def choose(low: int, high: int) -> int:
-            imbalance = abs(2 * below[low + 1 : high] - below[low] - below[high])
-            return low + 1 + int(imbalance.argmin())
+            share = (below[low + 1 : high] - below[low]) / (below[high] - below[low])
+            entropy_bits = -share * np.log2(share) - (1 - share) * np.log2(1 - share)
+            return low + 1 + int((entropy_bits + bonus[low + 1 : high]).argmax())
 
         return cls(len(counts), choose)
 
@@ -62,17 +63,3 @@ class Splits:
             return split
 
         return cls(m, choose)
-
-
-@step
-def decide(
-    coder: rc.Coder, words: Words, no_frequency: int, answer: bool, decoding: bool
-) -> tuple[rc.Coder, bool]:
-    """Encode `answer`, or decode one in its place, so that one loop serves both directions."""
-    if decoding:
-        answer = rc.reaches(coder, no_frequency)
-    cumulative = no_frequency if answer else 0
-    frequency = rc.TOTAL - no_frequency if answer else no_frequency
-    if decoding:
-        return rc.drop(coder, words, cumulative, frequency), answer
-    return rc.put(coder, words, cumulative, frequency), answer
