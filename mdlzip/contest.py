@@ -35,14 +35,20 @@ class Contest:
         self.best_bits = inf
         self._refusal: UnsuitableError | None = None
 
-    def enter(self, data: Bytes, chain: Iterable[ViewEntry], stages: Stages = ()) -> None:
-        """Let every code try `data`, which has been through `stages`, as `chain` reads it."""
+    def enter(
+        self, data: Bytes, chain: Iterable[ViewEntry], stages: Stages = (), general: bool = True
+    ) -> None:
+        """Let the codes try `data`, which has been through `stages`, as `chain` reads it.
+
+        Without `general`, general codes sit this one out if there are others.
+        """
         try:
             stages, symbols = read_as(data, chain, stages, self.layout_codes)
         except UnsuitableError as error:
             self._refusal = self._refusal or error
             return
         codes = [code for code in self.codes if code.numeric == stages[-1].view.numeric]
+        codes = [code for code in codes if general or not code.general] or codes
         for code in close_codes(symbols, codes):
             try:
                 self._consider(hypothesise(stages, symbols, code, self.order, self.best_bits))

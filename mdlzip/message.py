@@ -36,6 +36,12 @@ class Stage:
     def layout_bits(self) -> float:
         return sum(map(natural_bits, self.aside.settings)) + sum(h.bits for h in self.layout)
 
+    @cached_property
+    def bits(self) -> float:
+        """With its number and any alphabet."""
+        alphabet = self.aside.alphabet
+        return NUMBER_BITS + self.layout_bits + (alphabet_bits(alphabet) if len(alphabet) else 0)
+
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
@@ -54,10 +60,7 @@ class Hypothesis:
 
 def framing_bits(stages: tuple[Stage, ...], symbols: Symbols) -> float:
     """The price of all that comes before the model."""
-    alphabet = stages[-1].aside.alphabet
-    bits = NUMBER_BITS + natural_bits(symbols.shape.n)
-    bits += alphabet_bits(alphabet) if len(alphabet) else 0
-    return bits + sum(NUMBER_BITS + stage.layout_bits for stage in stages)
+    return sum(stage.bits for stage in stages) + NUMBER_BITS + natural_bits(symbols.shape.n)
 
 
 def write_message(hypothesis: Hypothesis, out: BitWriter) -> None:

@@ -14,10 +14,11 @@ from mdlzip.views.repeats import repeated_share
 
 Proposal = tuple[ViewEntry, tuple[int, ...]]  # A filter and its settings.
 
-# A code goes on from a first and a second sample if it is within these shares of the best. Refined
-# codes have no part one whose cost a larger input would spread, and get the narrow margin at once.
-_WIDE, _NARROW = 0.06, 0.015
-_FIRST_SAMPLE, _SECOND_SAMPLE = (1 << 12, 1 << 14), 1 << 17
+# A code goes on from the first and second sample if it is within these shares of the best. A larger
+# input spreads the cost of part one, most of all for the deep contexts of a small alphabet. Refined
+# codes have no such cost, so a short sample and the narrow margin judge them.
+_WIDE, _NARROW, _SMALL_ALPHABET = 0.06, 0.015, 16
+_SHORT_SAMPLE, _FIRST_SAMPLE, _SECOND_SAMPLE = 1 << 12, 1 << 14, 1 << 17
 _NULL = CODES["stored"]
 _FILTER_MARGIN = 0.03
 NEGLIGIBLE = 0.003
@@ -26,23 +27,33 @@ NEGLIGIBLE = 0.003
 def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
     """Those of `codes` that may still win on all of `symbols`.
 
-    A general code gains from distant context, which no sample shows, so it goes on unless the
-    symbols are incompressible. It goes first, too: its price lets the others give up early.
+    A general code gains from distant context, which no sample shows, so it is dropped only if the
+    symbols have no long repeats, and are incompressible or a plain chain on a small alphabet. It
+    goes first, too: its price lets the others give up early.
     """
     n, codes = symbols.shape.n, sorted(codes, key=lambda code: not code.general)
-    if len(codes) < 2 or symbols.shape.m == 0 or n < 6 * _FIRST_SAMPLE[0]:
+    size, margin, narrow = _FIRST_SAMPLE, _WIDE, _NARROW
+    if not all(code.two_part for code in codes):
+        size, margin = min(max(n // 64, _SHORT_SAMPLE), _FIRST_SAMPLE), _NARROW
+    elif symbols.shape.m <= _SMALL_ALPHABET:
+        margin, narrow = 4 * _WIDE, _WIDE
+    if len(codes) < 2 or symbols.shape.m == 0 or n < 4 * size:
         return codes
-    margin = _WIDE if all(code.two_part for code in codes) else _NARROW
-    prices = _prices(symbols, codes, int(np.clip(n // 64, *_FIRST_SAMPLE)), 4, margin)
+    prices = _prices(symbols, codes, size, 4, margin)
     codes = _within(codes, prices, margin)
     settled = all(code.general for code in codes) and _gain(prices) > _WIDE
     if settled or n < 6 * _SECOND_SAMPLE:
         return codes
     # Many short pieces, so that no compressible part of the block is overlooked.
-    prices = _prices(symbols, codes, _SECOND_SAMPLE, 256, _NARROW)
-    if _gain(prices) > NEGLIGIBLE or _has_repeats(symbols):
-        return _within(codes, prices, _NARROW)
-    return [code for code in codes if prices[code] <= prices[_NULL]] or codes
+    prices = _prices(symbols, codes, _SECOND_SAMPLE, 256, narrow)
+    if _gain(prices) <= NEGLIGIBLE and not _has_repeats(symbols):
+        return [code for code in codes if prices[code] <= prices[_NULL]] or codes
+    best_bits = min(prices.values())
+    if symbols.shape.m <= _SMALL_ALPHABET and not _has_repeats(symbols):
+        codes = [
+            c for c in codes if not c.general or prices[c] < best_bits * (1 + NEGLIGIBLE)
+        ] or codes
+    return _within(codes, prices, narrow)
 
 
 def _prices(

@@ -16,6 +16,7 @@ from mdlzip.screening import NEGLIGIBLE, close_filters, proposals_of
 
 # Another view is priced on a block only if it beats `bytes` on starts of these sizes.
 _TRIAL_BYTES = (1 << 10, 1 << 15)
+_CLEAR = 0.03  # A lead of this share on a start, which the whole block bears out, is decisive.
 # Above this, a filter that no sample can judge is trusted if it removes anything much.
 _PRICE_BOTH_BYTES = 1 << 20
 # Up to this, even the slow codes try every view.
@@ -45,10 +46,12 @@ def _search(contest: Contest, data: Bytes, choice: Choice) -> Hypothesis:
         # A textbook code that was asked for by name meets the bytes as they are.
         general = any(code.general for code in contest.codes)
         filters = [view for view in VIEWS.values() if view.filter and general]
-        for stages, filtered in _filterings((), data, filters):
-            contest.enter(filtered, [BYTES], stages)
-        for view in _promising_views(contest, data):
-            contest.enter(data, [view])
+        rivals = list(_rival_views(contest, data))
+        if not any(_try_view(view, contest, data) for view in rivals if view.load().layout):
+            for stages, filtered in _filterings((), data, filters):
+                contest.enter(filtered, [BYTES], stages)
+            for view in (view for view in rivals if not view.load().layout):
+                _try_view(view, contest, data)
     return contest.winner()
 
 
@@ -75,7 +78,7 @@ def _follow(guide: Stages, contest: Contest, data: Bytes) -> None:
     """Enter the guide's view, after those of its filters that help these codes too."""
     view = BYTES if guide[-1].view.numeric else guide[-1].view
     if len(data) <= _EVERY_VIEW_BYTES:
-        for other in (BYTES, *_promising_views(contest, data)):
+        for other in (BYTES, *_rival_views(contest, data)):
             if other is not view:
                 contest.enter(data, [other])
     stages: Stages = ()
@@ -86,28 +89,39 @@ def _follow(guide: Stages, contest: Contest, data: Bytes) -> None:
     contest.enter(data, [view], stages)
 
 
-def _promising_views(contest: Contest, data: Bytes) -> Iterator[ViewEntry]:
+def _try_view(view: ViewEntry, contest: Contest, data: Bytes) -> bool:
+    """Enter `view` if it promises to win. True if it then does so well that `bytes` cannot."""
+    rates = _trial_rates(view, contest, data)
+    if not rates or rates[0] < rates[1] * (1 - NEGLIGIBLE):
+        # Single bits have no long contexts that whole bytes lack.
+        contest.enter(data, [view], general=view.load().symbols_per_byte == 1)
+    if not rates or rates[0] >= rates[1] * (1 - _CLEAR):
+        return False
+    return abs(contest.best_bits / len(data) / rates[0] - 1) < _CLEAR
+
+
+def _rival_views(contest: Contest, data: Bytes) -> Iterator[ViewEntry]:
     for view in VIEWS.values():
         readable = any(code.numeric == view.numeric for code in contest.codes)
-        is_rival = readable and view is not BYTES and not view.filter
-        if is_rival and view.load().suits(data) and _passes_trials(view, contest, data):
+        if readable and view is not BYTES and not view.filter and view.load().suits(data):
             yield view
 
 
-def _passes_trials(view: ViewEntry, contest: Contest, data: Bytes) -> bool:
-    if all(code.quick for code in contest.codes):
-        return True
+def _trial_rates(view: ViewEntry, contest: Contest, data: Bytes) -> list[float]:
+    """Bits a byte under `view` and under `bytes` on a start of `data`. Empty if none is needed."""
+    rates: list[float] = []
     # A view that sets something aside needs a longer start to earn that back.
     for size in _TRIAL_BYTES[1:] if view.load().layout else _TRIAL_BYTES:
-        if 4 * size < len(data):
-            start = data[: data[:size].tobytes().rfind(b"\n", size // 2) + 1 or size]
-            trial = Contest(contest.codes, contest.order)
-            trial.enter(start, [BYTES])
-            to_beat_bits = trial.best_bits * (1 - NEGLIGIBLE)
-            trial.enter(start, [view])
-            if trial.best_bits >= to_beat_bits:
-                return False
-    return True
+        if 4 * size >= len(data) or all(code.quick for code in contest.codes):
+            break
+        start = data[: data[:size].tobytes().rfind(b"\n", size // 2) + 1 or size]
+        trials = [Contest(contest.codes, contest.order) for _ in range(2)]
+        for trial, reading in zip(trials, (view, BYTES), strict=True):
+            trial.enter(start, [reading])
+        rates = [trial.best_bits / len(start) for trial in trials]
+        if rates[0] >= rates[1] * (1 - NEGLIGIBLE):
+            break
+    return rates
 
 
 def _filterings(

@@ -14,10 +14,10 @@ import pytest
 from streams import BLOCK, FLAGS, TEXT, flip, pack, split_blocks
 
 import mdlzip
-from mdlzip import encoder
 from mdlzip.cli import conversion
 from mdlzip.cli.flags import parse_size
 from mdlzip.cli.program import run
+from mdlzip.streams import encoder
 
 F, PACKED = Path("f"), Path("f.mdlz")
 

@@ -17,9 +17,10 @@ from sources import ROOT, noise, prose
 from streams import BLOCK, TEXT, pack, split_blocks
 
 import mdlzip
-from mdlzip import MdlzipError, encoder
+from mdlzip import MdlzipError
 from mdlzip.errors import DamagedError, TooLargeError, UnsupportedError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
+from mdlzip.streams import encoder
 from mdlzip.streams.container import MIB, Header, read_header
 from mdlzip.streams.settings import block_bytes
 

@@ -15,7 +15,8 @@ from sources import ROOT, noise
 from streams import BLOCK, OPTIONS, TEXT, flip, pack, split_blocks
 
 import mdlzip
-from mdlzip import MdlzipError, decoder
+from mdlzip import MdlzipError
+from mdlzip.streams import decoder
 
 
 class Trickle(io.RawIOBase):

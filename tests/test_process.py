@@ -103,7 +103,7 @@ def test_a_write_that_fails_halfway(rest):
 
 ENDLESS_KERNEL = """
 import pathlib, numba
-from mdlzip import encoder
+from mdlzip.streams import encoder
 from mdlzip.cli import main
 
 @numba.njit("void(int64)", nogil=True)

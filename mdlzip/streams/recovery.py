@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from os import SEEK_END
 from typing import IO
 
-from mdlzip import container
 from mdlzip.errors import DamagedError, MdlzipError, UnsupportedError
+from mdlzip.streams import container
 from mdlzip.streams.blocks import Place, check_total, read_block
 from mdlzip.streams.container import MAGIC, MARKER, Header
 from mdlzip.streams.decoder import decode_blocks

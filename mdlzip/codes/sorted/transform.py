@@ -22,6 +22,7 @@ _LANES = 256
 _SHORTEST_LANE = 1 << 14
 _LANE_UNIT = 64
 _RUNS_A_LANE = 1500  # With fewer, the lanes' starts would be a noticeable share of the message.
+_LONGEST_LANE, _FEW_LANES = 1 << 18, 32  # But a long input gets these, however short its message.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,8 @@ def sort_into_runs(values: Bytes) -> tuple[Bytes, Integers, Lanes]:
     rows = np.empty(-(-n // length), np.int64)
     suffixes, symbols = _sort_suffixes(values), np.empty(n, np.uint8)
     runs = _gather_runs(values, suffixes, symbols, length, rows)
-    joined = len(rows) * _RUNS_A_LANE // runs | 1
+    affordable = max(runs // _RUNS_A_LANE, min(n // _LONGEST_LANE, _FEW_LANES), 1)
+    joined = len(rows) // affordable | 1
     return symbols[:runs], suffixes[:runs], Lanes(min(length * joined, n), rows[::joined])
 
 
