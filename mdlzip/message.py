@@ -21,8 +21,6 @@ from mdlzip.registry import NUMBER_BITS, CodeEntry, ViewEntry
 from mdlzip.symbols import Symbols
 from mdlzip.views.interface import Aside, check_size
 
-LAYOUT_VIEWS = ("bytes", "bits")  # They set nothing aside, so messages nest only one deep.
-
 
 @dataclass(frozen=True, eq=False)
 class Stage:
@@ -94,9 +92,9 @@ class Decoded:
         return sum(field.bits for field in self.fields if field.part == part)
 
 
-def read_message(source: BitReader, max_bytes: int, views: tuple[str, ...] = ()) -> Decoded:
-    """Decode the message ahead, of at most `max_bytes`, which may use only `views` if given."""
-    *filters, (view, aside) = stages = _read_stages(source, max_bytes, views)
+def read_message(source: BitReader, max_bytes: int, is_layout: bool = False) -> Decoded:
+    """Decode the message ahead, of at most `max_bytes`."""
+    *filters, (view, aside) = stages = _read_stages(source, max_bytes, is_layout)
     source.field("code")
     code = registry.code_numbered(source.uint(NUMBER_BITS))
     if code.numeric != view.numeric:
@@ -131,13 +129,13 @@ def _begin(source: BitReader, part: Part, name: str = "") -> None:
 
 
 def _read_stages(
-    source: BitReader, max_bytes: int, views: tuple[str, ...]
+    source: BitReader, max_bytes: int, is_layout: bool
 ) -> list[tuple[ViewEntry, Aside]]:
     stages: list[tuple[ViewEntry, Aside]] = []
     _begin(source, "header", "view")
     while len(stages) <= MAX_FILTERS:
         entry = registry.view_numbered(source.uint(NUMBER_BITS))
-        if views and entry.name not in views:
+        if is_layout and entry.name != "bytes":  # So messages nest only one deep.
             raise DamagedError(f"a layout string may not use the view {entry.name}")
         stages.append((entry, _read_aside(source, entry, max_bytes)))
         _begin(source, "header", "view")
@@ -155,7 +153,7 @@ def _read_aside(source: BitReader, entry: ViewEntry, max_bytes: int) -> Aside:
         _begin(source, "layout", f"{entry.name} {name}")
         inner = source.fork()
         try:
-            layout.append(read_message(inner, max_layout_bytes(max_bytes), LAYOUT_VIEWS).data)
+            layout.append(read_message(inner, max_layout_bytes(max_bytes), is_layout=True).data)
         except TooLargeError:
             check_size(max_bytes + 1, max_bytes)
         source.position = inner.position

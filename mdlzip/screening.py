@@ -21,6 +21,7 @@ _WIDE, _NARROW, _SMALL_ALPHABET = 0.06, 0.015, 16
 _SHORT_SAMPLE, _FIRST_SAMPLE, _SECOND_SAMPLE = 1 << 12, 1 << 14, 1 << 17
 _NULL = CODES["stored"]
 _FILTER_MARGIN = 0.03
+_RUNNER_UP_BYTES = 1 << 22  # From here on, the sample is large enough to rank filters alone.
 NEGLIGIBLE = 0.003
 
 
@@ -46,13 +47,12 @@ def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
         return codes
     # Many short pieces, so that no compressible part of the block is overlooked.
     prices = _prices(symbols, codes, _SECOND_SAMPLE, 256, narrow)
-    if _gain(prices) <= NEGLIGIBLE and not _has_repeats(symbols):
-        return [code for code in codes if prices[code] <= prices[_NULL]] or codes
-    best_bits = min(prices.values())
-    if symbols.shape.m <= _SMALL_ALPHABET and not _has_repeats(symbols):
-        codes = [
-            c for c in codes if not c.general or prices[c] < best_bits * (1 + NEGLIGIBLE)
-        ] or codes
+    incompressible, best_bits = _gain(prices) <= NEGLIGIBLE, min(prices.values())
+    in_doubt = incompressible or symbols.shape.m <= _SMALL_ALPHABET
+    if in_doubt and not (codes[0].general and _has_repeats(symbols)):
+        most_bits = prices[_NULL] if incompressible else best_bits * (1 + NEGLIGIBLE)
+        doubted = [code for code in codes if incompressible or code.general]
+        codes = [c for c in codes if c not in doubted or prices[c] <= most_bits] or codes
     return _within(codes, prices, narrow)
 
 
@@ -98,7 +98,8 @@ def close_filters(
     ranked = sorted(proposals, key=prices.__getitem__)
     margin = _FILTER_MARGIN if len(sample) > 1 else NEGLIGIBLE
     close = [p for p in ranked if prices[p] <= prices[ranked[0]] * (1 + margin) + 64]
-    return [p for place, p in enumerate(close) if place < 2 or p is None]
+    kept = 2 if len(data) < _RUNNER_UP_BYTES else 1
+    return [p for place, p in enumerate(close) if place < kept or p is None]
 
 
 def _price_filtered(code: CodeEntry, proposal: Proposal | None, sample: list[Bytes]) -> float:

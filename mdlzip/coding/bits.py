@@ -13,6 +13,8 @@ from mdlzip.jit import kernel
 
 Part: TypeAlias = Literal["header", "layout", "model", "data"]
 
+_CHUNK_WORDS = 1 << 16  # Byte order is changed so many at a time, to keep the copies small.
+
 
 def gamma_bits(k: int) -> int:
     """The length of the Elias word for k ≥ 1: 2⌊log k⌋ + 1."""
@@ -55,7 +57,9 @@ class BitWriter:
     def words(self, words: Words, length_bits: int) -> None:
         """The first `length_bits` bits of `words`."""
         end = len(self.bits) + length_bits
-        self.bits.frombytes(words[: (length_bits + 31) // 32].astype(">u4").tobytes())
+        used = words[: (length_bits + 31) // 32]
+        for start in range(0, len(used), _CHUNK_WORDS):
+            self.bits.frombytes(used[start : start + _CHUNK_WORDS].astype(">u4").tobytes())
         del self.bits[end:]
 
     def tobytes(self) -> bytes:

@@ -69,6 +69,8 @@ def to_bytes(values: Integers, alphabet: Bytes) -> Bytes:
 
 
 def _translate(values: Integers, table: Bytes) -> Bytes:
+    if len(table) == 256 and (table == np.arange(256)).all():
+        return values
     # table[values] would first copy the values to eight bytes each.
     out = np.empty(len(values), np.uint8)
     _look_up(values, table, out)

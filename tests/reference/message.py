@@ -27,7 +27,7 @@ def read_message(reader, views=VIEWS):
         view = import_module(f"reference.views.{name}")
         aside = SimpleNamespace(alphabet=[])
         aside.settings = [reader.natural() for _ in range(view.SETTINGS)]
-        aside.layout = [read_message(reader, ["bytes", "bits"]) for _ in range(view.LAYOUT)]
+        aside.layout = [read_message(reader, ["bytes"]) for _ in range(view.LAYOUT)]
         stages.append((view, aside))
         if name not in FILTERS:
             break

@@ -17,6 +17,7 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
 from mdlzip.jit import kernel, step
 from mdlzip.symbols import Shape, Symbols
+from mdlzip.vectors import prefetch
 
 _SALT = randbits(62)  # So that no message can be made to crowd the hash table.
 
@@ -78,6 +79,7 @@ def _code(
                 node = _child(nodes, links, node, node * m + i64(values[u64(i - depth - 1)]))
                 if node == 0:
                     return coder, False
+                _expect_child(links, node * m + i64(values[u64(max(i - depth - 2, 0))]))
                 if depth < known_depth:
                     links.resume[u64(entry)] = node
             if nodes[u64(node), SPLIT] or i - start < uniform:
@@ -88,6 +90,9 @@ def _code(
                 node = known_depth = 0
                 continue
             first, size = i64(nodes[u64(node), FIRST]), i64(nodes[u64(node), SIZE])
+            prefetch(table.symbol, first)
+            prefetch(table.cumulative, first)
+            prefetch(links.resume, first)
             if reading:
                 coder, entry = rc.take_entry(coder, words, table.cumulative, first, size)
                 values[u64(i)] = table.symbol[u64(entry)]
@@ -97,8 +102,15 @@ def _code(
                 coder = rc.put_entry(coder, words, table.cumulative, entry)
             known_depth = i64(nodes[u64(node), DEPTH]) + 1
             node = i64(links.resume[u64(entry)])
+            _expect_child(links, node * m + i64(values[u64(max(i - known_depth, 0))]))
         start = end
     return coder, True
+
+
+@step
+def _expect_child(links: _Links, key: int) -> None:
+    """Fetch the slot for a node's child while the node itself is still on its way."""
+    prefetch(links.children, first_slot(key ^ links.salt, len(links.children)))
 
 
 @step

@@ -73,7 +73,7 @@ _SAMPLE_BYTES = (1 << 14, 1 << 18)  # A sixteenth of the input, within these bou
 _TWO_STRANDS_BYTES = 1 << 17  # From here on, 1 or 2% of size is traded for twice the speed.
 _TRACED = 1 << 15  # The most decisions that enter the regression.
 _CONTEXT_BITS = 16  # What naming a context costs,
-_TIME_SHARE = 0.001  # and the share of the message that it must save to be worth its time.
+_TIME_SHARE = 0.0016  # and the share of the message that it must save to be worth its time.
 
 
 def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:

@@ -7,11 +7,11 @@
     tables      a leaf -> integer intervals
     streams     part two
 
-Sequences are sorted as one. Encoding takes about 8 bytes a symbol and decoding 5, or 9 beyond 2^24
+Sequences are sorted as one. Encoding takes 5 to 9 bytes a symbol and decoding 5, or 9 beyond 2^24
 symbols.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import factorial, inf, prod
 from typing import Self
 
@@ -21,12 +21,12 @@ from mdlzip.arrays import Bytes, Integers
 from mdlzip.codes.interface import Code, Fit, refuse_order
 from mdlzip.codes.sorted.contexts import Contexts
 from mdlzip.codes.sorted.partition import Partition, grow_partition, read_partition
-from mdlzip.codes.sorted.runs import LENGTH, RANK, Runs, tokenise
+from mdlzip.codes.sorted.runs import LENGTH, RANK, tokenise
 from mdlzip.codes.sorted.scoring import choose_contexts
 from mdlzip.codes.sorted.streams import Lookup, locate, read_streams, write_streams
 from mdlzip.codes.sorted.tables import Tables
 from mdlzip.codes.sorted.transform import MAX_LANES, Lanes, invert, sort_into_runs
-from mdlzip.coding.bits import BitReader, BitWriter, natural_bits
+from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.symbols import Shape, Symbols
 
@@ -38,7 +38,7 @@ class Sorted(Code):
     contexts: Contexts
     partitions: list[Partition]  # For ranks, then for lengths.
     tables: list[Tables]
-    prepared: tuple[Lanes, Runs, Integers, float] | None = None  # What fitting left for `encode`.
+    data: BitWriter | None = None  # Fitting writes part two, which is far smaller than its runs.
 
     def __post_init__(self) -> None:
         self.order = None
@@ -51,10 +51,11 @@ class Sorted(Code):
             raise UnsuitableError(f"sorted takes up to {MAX_SYMBOLS:,} symbols of up to 256 kinds")
         run_symbols, ends, lanes = sort_into_runs(symbols.values)
         runs = tokenise(run_symbols, ends)
-        del ends
+        del run_symbols, ends
         contexts = choose_contexts(runs)
         grids = [contexts.grid(kind) for kind in (RANK, LENGTH)]
         cells, counts = locate(runs, contexts.packed(), max(map(prod, grids)))
+        runs = replace(runs, symbols=np.empty(0, np.uint8))  # Part two can use their memory.
 
         model, token_bits = cls(contexts, [], []), []
         for grid, by_cell in zip(grids, counts, strict=True):
@@ -63,15 +64,11 @@ class Sorted(Code):
             model.partitions.append(partition)
             model.tables.append(tables)
             token_bits.append(bits)
-        model.prepared = lanes, runs, cells, max(token_bits)
-
-        written = BitWriter()
+        written, model.data = BitWriter(), BitWriter()
         model.write(written)
-        model_bits = len(written)
-        _write_start(lanes, runs.queue, shape, written)
-        data_bits = len(written) - model_bits + runs.extra_bits + sum(token_bits)
-        data_bits += natural_bits(runs.extra_bits) + natural_bits(int(token_bits[RANK])) + 1
-        return Fit(model, model_bits, data_bits)
+        _write_start(lanes, runs.queue, shape, model.data)
+        write_streams(runs, cells, model._lookups(), max(token_bits), model.data)
+        return Fit(model, len(written), len(model.data))
 
     def write(self, out: BitWriter) -> None:
         self.contexts.write(out)
@@ -93,10 +90,8 @@ class Sorted(Code):
         return model
 
     def encode(self, symbols: Symbols, out: BitWriter) -> None:
-        assert self.prepared
-        lanes, runs, cells, stream_bits = self.prepared
-        _write_start(lanes, runs.queue, symbols.shape, out)
-        write_streams(runs, cells, self._lookups(), stream_bits, out)
+        assert self.data is not None, "the model was not fitted"
+        out.bits += self.data.bits
 
     def decode(self, source: BitReader, shape: Shape) -> Integers:
         lanes, queue = _read_start(source, shape)
