@@ -171,6 +171,7 @@ def analysis(folder: Path) -> Table:
     yield ["job", "time"]
     for size in (200, 100_000, len(bases)):
         for job in (mdlzip.explain, mdlzip.fit):
+            job(bases[:size])  # Or a compilation could be the only run that is timed.
             cost = cost_of(partial(job, bases[:size]))
             yield [f"`{job.__name__}`, {size:,} bases", _time(cost)]
     depth = mdlzip.describe(mdlzip.compress(bases, "tree", "bytes"))["order"]

@@ -1,0 +1,48 @@
+"""The frozen files. A good one must open, whole, in every release: never change or remove one."""
+
+import pytest
+from reference.container import decode_file
+from sources import ROOT
+
+import mdlzip
+from mdlzip.errors import DamagedError, UnsupportedError
+from mdlzip.registry import CODES, VIEWS
+
+FOLDER = ROOT / "tests" / "fixtures"
+
+
+def each(kind):
+    return pytest.mark.parametrize("path", sorted(FOLDER.glob(f"{kind}-*")), ids=lambda p: p.stem)
+
+
+def original_of(path):
+    return (FOLDER / f"{path.stem.split('-')[1]}.original").read_bytes()
+
+
+@each("good")
+def test_a_good_file_opens(path):
+    assert mdlzip.decompress(path.read_bytes()) == original_of(path)
+
+
+@each("good")
+def test_the_reference_reads_a_good_file(path):
+    assert decode_file(path.read_bytes()) == original_of(path)
+
+
+@each("bad")
+def test_a_bad_file_is_damaged(path):
+    with pytest.raises(DamagedError, match="block"):
+        mdlzip.decompress(path.read_bytes())
+
+
+@each("unsupported")
+def test_an_unsupported_file_says_so(path):
+    with pytest.raises(UnsupportedError, match=r"later mdlzip|not an mdlzip file"):
+        mdlzip.decompress(path.read_bytes())
+
+
+def test_every_code_and_view_is_frozen():
+    files = [mdlzip.describe(path.read_bytes()) for path in FOLDER.glob("good-*")]
+    blocks = [block for file in files for block in file["blocks"]]
+    assert {block["code"] for block in blocks} == set(CODES)
+    assert {view for block in blocks for view in block["symbols"].split("+")} == set(VIEWS)
