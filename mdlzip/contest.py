@@ -49,7 +49,7 @@ class Contest:
             return
         codes = [code for code in self.codes if code.numeric == stages[-1].view.numeric]
         codes = [code for code in codes if general or not code.general] or codes
-        for code in close_codes(symbols, codes):
+        for code in close_codes(symbols, codes, self.order):
             try:
                 self._consider(hypothesise(stages, symbols, code, self.order, self.best_bits))
             except UnsuitableError as error:

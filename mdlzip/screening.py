@@ -25,7 +25,7 @@ _RUNNER_UP_BYTES = 1 << 22  # From here on, the sample is large enough to rank f
 NEGLIGIBLE = 0.003
 
 
-def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
+def close_codes(symbols: Symbols, codes: list[CodeEntry], order: int | None) -> list[CodeEntry]:
     """Those of `codes` that may still win on all of `symbols`.
 
     A general code gains from distant context, which no sample shows, so it is dropped only if the
@@ -40,13 +40,13 @@ def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
         margin, narrow = 4 * _WIDE, _WIDE
     if len(codes) < 2 or symbols.shape.m == 0 or n < 4 * size:
         return codes
-    prices = _prices(symbols, codes, size, 4, margin)
+    prices = _prices(_sample(symbols, size, 4), codes, order, margin)
     codes = _within(codes, prices, margin)
-    settled = all(code.general for code in codes) and _gain(prices) > _WIDE
+    settled = all(map(_always_stays, codes)) and _gain(prices) > _WIDE
     if settled or n < 6 * _SECOND_SAMPLE:
         return codes
     # Many short pieces, so that no compressible part of the block is overlooked.
-    prices = _prices(symbols, codes, _SECOND_SAMPLE, 256, narrow)
+    prices = _prices(_sample(symbols, _SECOND_SAMPLE, 256), codes, order, narrow)
     incompressible, best_bits = _gain(prices) <= NEGLIGIBLE, min(prices.values())
     in_doubt = incompressible or symbols.shape.m <= _SMALL_ALPHABET
     if in_doubt and not (codes[0].general and _has_repeats(symbols)):
@@ -56,23 +56,31 @@ def close_codes(symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
     return _within(codes, prices, narrow)
 
 
-def _prices(
-    symbols: Symbols, codes: list[CodeEntry], size: int, count: int, margin: float
-) -> dict[CodeEntry, float]:
-    """Of `codes`, then the null theory, on a sample. One that is far behind may be infinite."""
+def _sample(symbols: Symbols, size: int, count: int) -> Symbols:
     values = np.concatenate(pieces(symbols.values, size, count))
-    sample = Symbols(values, Shape.single(len(values), symbols.shape.m, symbols.shape.alphabet))
+    return Symbols(values, Shape.single(len(values), symbols.shape.m, symbols.shape.alphabet))
+
+
+def _prices(
+    sample: Symbols, codes: list[CodeEntry], order: int | None, margin: float
+) -> dict[CodeEntry, float]:
+    """Of `codes` and the null theory. One that is far behind may be infinite."""
     prices: dict[CodeEntry, float] = {}
-    for code in (*codes, _NULL):
-        prices[code] = _price(code, sample, min(prices.values(), default=inf) * (1 + margin))
-    return prices
+    for code in codes:
+        prices[code] = _price(code, sample, order, min(prices.values(), default=inf) * (1 + margin))
+    return prices | {_NULL: _price(_NULL, sample)}
 
 
 def _within(
     codes: list[CodeEntry], prices: dict[CodeEntry, float], margin: float
 ) -> list[CodeEntry]:
     most_bits = min(prices[code] for code in codes) * (1 + margin)
-    return [code for code in codes if code.general or prices[code] <= most_bits]
+    return [code for code in codes if _always_stays(code) or prices[code] <= most_bits]
+
+
+def _always_stays(code: CodeEntry) -> bool:
+    """The null theory costs nothing to price, and keeps a misleading sample from growing a file."""
+    return code.general or code is _NULL
 
 
 def _gain(prices: dict[CodeEntry, float]) -> float:
@@ -111,9 +119,11 @@ def _price_filtered(code: CodeEntry, proposal: Proposal | None, sample: list[Byt
     return sum(_price(code, BytesView.split(string)[0]) for string in joined if len(string))
 
 
-def _price(code: CodeEntry, symbols: Symbols, limit_bits: float = inf) -> float:
+def _price(
+    code: CodeEntry, symbols: Symbols, order: int | None = None, limit_bits: float = inf
+) -> float:
     try:
-        fit = code.load().fit(symbols, None, limit_bits)
+        fit = code.load().fit(symbols, order, limit_bits)
     except UnsuitableError:
         return inf
     return fit.bits if fit else inf

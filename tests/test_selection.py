@@ -9,6 +9,7 @@ from sources import chain, coin, image, noise, prose
 import mdlzip
 from mdlzip.errors import UnsuitableError
 from mdlzip.registry import CODES, VIEWS
+from mdlzip.symbols import pieces
 
 INPUTS = {
     "coin": coin(),
@@ -46,3 +47,14 @@ def test_a_named_textbook_code_takes_its_best_view():
     data = prose(150_000)
     sizes = [len(mdlzip.compress(data, "markov", view)) for view in ("bytes", "bits")]
     assert len(mdlzip.compress(data, "markov")) == min(sizes)
+
+
+def test_a_sample_that_misleads_does_not_make_the_file_grow():
+    data = np.frombuffer(noise(12_000_000), np.uint8).copy()
+    for piece in pieces(data, 1 << 14):
+        piece[:] &= 0x3F
+    assert len(mdlzip.compress(data)) <= len(data) + 24
+
+
+def test_best_with_an_order_chooses_among_the_codes_that_have_one():
+    assert mdlzip.describe(mdlzip.compress(prose(100_000), "best", "bytes", 2))["order"] == 2

@@ -85,12 +85,12 @@ def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
     selector = Feature.COLUMN if stride > 1 else Feature.SKELETON if is_text else Feature.BYTE_1
     period, small_alphabet = _period(sample), len(decisions.alphabet) <= 8
 
-    def recipe(contexts: list[int], size_bytes: int) -> Recipe:
+    def recipe(contexts: list[int], size_bytes: int, more_strands: int = 0) -> Recipe:
         lines = size_bytes * len(contexts) // (4 if size_bytes < _TWO_STRANDS_BYTES else 12)
         shifts, guess_class = ((2, 0), 23) if small_alphabet else ((6, 1), 11)
         tuning = Tuning(
             min((lines + 16).bit_length(), MAX_LINE_BITS),
-            int(size_bytes >= _TWO_STRANDS_BYTES),
+            more_strands,
             period,
             selector.value,
             guess_class if len(data) >= _TWO_STRANDS_BYTES else 23,
@@ -104,7 +104,8 @@ def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
     first, second = (_trace(recipe(group, size), decisions, sample) for group in groups)
     odds = np.hstack([first[:, :MAX_CONTEXTS], second[:, :LANES]])
     kept = _worth_keeping(odds, first[:, LANES] / 256, first[:, LANES + 1], len(data) / size)
-    return recipe(sorted(candidates[index] for index in kept), len(data))
+    contexts = sorted(candidates[index] for index in kept)
+    return recipe(contexts, len(data), more_strands=int(len(data) >= _TWO_STRANDS_BYTES))
 
 
 def _mask(names: str) -> int:

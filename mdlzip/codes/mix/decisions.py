@@ -14,6 +14,7 @@ from mdlzip.symbols import histogram
 
 BUCKET_NODES = 15
 THRESHOLD, CHILD, NEXT_SLOT = 0, 1, 3  # Columns of `nodes`. The last two are pairs: no, and yes.
+COLUMNS = 8
 GUESS = 255  # The node that asks, before the tree, whether a long match goes on.
 LEAF = 256  # A child of LEAF + b is the byte b.
 
@@ -25,7 +26,7 @@ class Decisions:
 
     def __init__(self, splits: Splits, alphabet: Bytes) -> None:
         self.splits, self.alphabet = splits, alphabet
-        self.nodes = np.zeros((LEAF, 8), np.int64)
+        self.nodes = np.zeros((LEAF, COLUMNS), np.int64)
         self.nodes[GUESS, CHILD + 1] = LEAF
         after, node = splits.after.tolist(), 0
         roots = [

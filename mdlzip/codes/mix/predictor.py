@@ -11,7 +11,7 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64, u64
 from mdlzip.codes.mix import beliefs, histories, match, mixer
-from mdlzip.codes.mix.decisions import CHILD, GUESS, LEAF, NEXT_SLOT, THRESHOLD, Decisions
+from mdlzip.codes.mix.decisions import CHILD, COLUMNS, GUESS, LEAF, NEXT_SLOT, THRESHOLD, Decisions
 from mdlzip.codes.mix.features import Feature, advance, new_features
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.plan import Plan, context_hashes, plan_for
@@ -25,7 +25,7 @@ TRACE = LANES + 2  # A decision's trace is each lane's log odds, the mixed log o
 _SLIGHT_ERROR = 256  # The mixer does not stop to learn from less.
 
 # Where a strand stands.
-_POSITION, _END, _NODE, _EXPECTED, _CONFIDENCE, _LAST_BYTE, _SELECTED, _STATE = range(8)
+_POSITION, _END, _NODE, _EXPECTED, _CONFIDENCE, _LAST_BYTE, _SELECTED, _TRACED, _STATE = range(9)
 
 
 class _Shared(NamedTuple):
@@ -46,6 +46,13 @@ class _Strands(NamedTuple):
     match: Integers
     keys: Integers  # The contexts' hashes, then the keys of the buckets asked for.
     lanes: Integers
+
+
+class _Job(NamedTuple):
+    data: Bytes  # Only the encoder's holds anything.
+    words: Words
+    decoding: bool
+    trace: Integers  # Room to record the first decisions. It is meant for a single strand.
 
 
 class _Forecast(NamedTuple):
@@ -83,62 +90,65 @@ def run(
     lanes = aligned_zeros(count * beliefs.SCRATCH, np.int32).reshape(count, -1)
     strands = _Strands(state, known, matches, keys, lanes)
     trace = np.empty((0, TRACE), np.int16) if trace is None else trace
-    coder, done = _run(plan_for(recipe, decisions), shared, strands, data, words, decoding, trace)
+    coder, done = _run(
+        plan_for(recipe, decisions), shared, strands, _Job(data, words, decoding, trace)
+    )
     if decoding:
         data[:] = shared.past[:-1]
     return coder if done == len(data) else None
 
 
 @kernel
-def _run(
-    plan: Plan,
-    shared: _Shared,
-    strands: _Strands,
-    data: Bytes,
-    words: Words,
-    decoding: bool,
-    trace: Integers,
-) -> tuple[rc.Coder, int]:
-    coder = rc.start_decoder(words) if decoding else rc.start_encoder()
-    done = traced = 0
+def _run(plan: Plan, shared: _Shared, strands: _Strands, job: _Job) -> tuple[rc.Coder, int]:
+    coder = rc.start_decoder(job.words) if job.decoding else rc.start_encoder()
+    done = 0
     for strand in range(len(strands.state)):
         store(strands.keys[strand], 0, context_hashes(plan, strands.known[strand]))
         _ask_for_buckets(plan, shared, strands, u64(strand))
-    while done < len(data) and not rc.exhausted(coder, words):
+    while done < len(job.data) and not rc.exhausted(coder, job.words):
         for strand in range(u64(len(strands.state))):
             state, lanes = strands.state[strand], strands.lanes[strand]
-            if state[_POSITION] == state[_END]:
-                continue
-            _find_buckets(plan, shared, strands.keys[strand], lanes)
-            rates = _rates(plan, done)
-            node, byte, slot = state[_NODE], i64(data[u64(state[_POSITION])]), 1
-            while slot:
-                guessing, threshold = node == GUESS, plan.nodes[u64(8 * node + THRESHOLD)]
-                hint = i64(state[_EXPECTED] >= threshold)
-                match_state = (2 * state[_CONFIDENCE] + hint) * i64(state[_CONFIDENCE] > 0)
-                beliefs.consult(
-                    shared.beliefs, shared.table, lanes, plan.contexts, slot, match_state
-                )
-                forecast = _forecast(shared, state, lanes, node)
-                answer = byte == state[_EXPECTED] if guessing else byte >= threshold
-                split = rc.TOTAL - (forecast.probability << 8)
-                coder, bit = rc.code_bit(coder, words, split, answer, decoding)
-                if traced < len(trace):
-                    _record(trace[traced], forecast, bit)
-                    traced += 1
-                _learn(shared, forecast, bit, rates[0], plan.calibration_rate)
-                beliefs.remember(
-                    shared.beliefs, shared.table, lanes, plan.contexts, slot, bit, rates[1]
-                )
-                state[_CONFIDENCE] *= i64(bit == hint)
-                slot = plan.nodes[u64(8 * node + NEXT_SLOT + bit)]
-                node = plan.nodes[u64(8 * node + CHILD + bit)] + state[_EXPECTED] * (bit & guessing)
-            state[_NODE] = node
-            if node >= LEAF:
-                _take_in(plan, shared, strands, strand, node - LEAF)
-                done += 1
-            _ask_for_buckets(plan, shared, strands, strand)
+            if state[_POSITION] < state[_END]:
+                _find_buckets(plan, shared, strands.keys[strand], lanes)
+                coder = _decide(plan, shared, state, lanes, job, coder, _rates(plan, done))
+                if state[_NODE] >= LEAF:
+                    _take_in(plan, shared, strands, strand, state[_NODE] - LEAF)
+                    done += 1
+                _ask_for_buckets(plan, shared, strands, strand)
     return coder, done
+
+
+@step
+def _decide(
+    plan: Plan,
+    shared: _Shared,
+    state: Integers,
+    lanes: Integers,
+    job: _Job,
+    coder: rc.Coder,
+    rates: tuple[int, int],
+) -> rc.Coder:
+    """Make a strand's decisions as far as its present buckets reach."""
+    node, byte, slot = state[_NODE], i64(job.data[u64(state[_POSITION])]), 1
+    while slot:
+        guessing, threshold = node == GUESS, plan.nodes[u64(COLUMNS * node + THRESHOLD)]
+        hint = i64(state[_EXPECTED] >= threshold)
+        match_state = (2 * state[_CONFIDENCE] + hint) * i64(state[_CONFIDENCE] > 0)
+        beliefs.consult(shared.beliefs, shared.table, lanes, plan.contexts, slot, match_state)
+        forecast = _forecast(shared, state, lanes, node)
+
+        answer = byte == state[_EXPECTED] if guessing else byte >= threshold
+        split = rc.TOTAL - (forecast.probability << 8)
+        coder, bit = rc.code_bit(coder, job.words, split, answer, job.decoding)
+
+        _record(job.trace, state, forecast, bit)
+        _learn(shared, forecast, bit, rates[0], plan.calibration_rate)
+        beliefs.remember(shared.beliefs, shared.table, lanes, plan.contexts, slot, bit, rates[1])
+        state[_CONFIDENCE] *= i64(bit == hint)
+        slot = plan.nodes[u64(COLUMNS * node + NEXT_SLOT + bit)]
+        node = plan.nodes[u64(COLUMNS * node + CHILD + bit)] + state[_EXPECTED] * (bit & guessing)
+    state[_NODE] = node
+    return coder
 
 
 @step
@@ -200,6 +210,9 @@ def _learn(shared: _Shared, forecast: _Forecast, bit: int, rate: int, curve_rate
 
 
 @step
-def _record(row: Integers, forecast: _Forecast, bit: int) -> None:
-    store(row, 0, convert(forecast.inputs[0], np.int16))
-    row[LANES], row[LANES + 1] = forecast.odds, bit
+def _record(trace: Integers, state: Integers, forecast: _Forecast, bit: int) -> None:
+    if state[_TRACED] < len(trace):
+        row = trace[state[_TRACED]]
+        store(row, 0, convert(forecast.inputs[0], np.int16))
+        row[LANES], row[LANES + 1] = forecast.odds, bit
+        state[_TRACED] += 1
