@@ -30,7 +30,7 @@ def main(suites: tuple[str, ...], folder: Path, plot: Path | None) -> None:
                 print("|" + " --- |" * len(row))
             rows.append(row)
         if plot and name == "speed":
-            draw([row for row in rows if row[0] == rows[1][0]], plot)
+            draw([row for row in rows if row[0] == rows[1][0] and "markov" not in row[1]], plot)
 
 
 def draw(rows: list[list[str]], path: Path) -> None:

@@ -195,3 +195,12 @@ def test_measurements_are_numbers_and_states_are_labels():
     for data in (SAMPLES / "curve.csv", parabola):
         with pytest.raises(MdlzipError, match="put measurements in bins"):
             mdlzip.fit(data)
+
+
+@pytest.mark.parametrize("column", [None, "y"])
+@pytest.mark.parametrize("odd", ["−2.5", "(2.5)", "2.5-"])
+def test_a_number_that_cannot_be_read_is_named(odd, column):
+    ys = [odd if x == 7 else f"{x * x / 7:.2f}" for x in range(40)]
+    table = "x,y\n" + "".join(f"{x},{y}\n" for x, y in enumerate(ys))
+    notes = mdlzip.explain(table, column=column).as_dict()["reading"]["notes"]
+    assert any(f"{odd!r} is not a number" in note for note in notes)

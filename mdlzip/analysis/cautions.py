@@ -7,6 +7,7 @@ from unicodedata import normalize
 from mdlzip.analysis.labels import decoded
 from mdlzip.analysis.typesetting import shown
 from mdlzip.arrays import Bytes
+from mdlzip.views.columns import find_observations
 from mdlzip.views.table import read_table
 
 _PADDING = re.compile(r"^[\s\x00]+|[\s\x00.]+$")
@@ -20,6 +21,12 @@ def about_labels(labels: list[str]) -> Iterator[str]:
         if plain and first.setdefault(plain, label) != label:
             yield f"The labels {first[plain]!a} and {label!a} look alike, but count as different."
             return
+
+
+def about_unread_rows(data: Bytes) -> Iterator[str]:
+    """Name the first row of a column of numbers that the fit leaves out."""
+    if fault := find_observations(data).fault:
+        yield f"The first row left out is {fault}."
 
 
 def about_numbers(data: Bytes) -> Iterator[str]:

@@ -105,6 +105,8 @@ def read(
     manner += "" if group is None else f", one sequence for each {shown(group)}"
     manner += ", against the row number" if symbols == "numbers" else ""
     notes += [f"Left out {counted(missing, 'missing value')}."] if missing else []
+    if symbols == "numbers":  # Missing values have their note already.
+        notes += cautions.about_unread_rows(as_array(content.replace(b"NA\n", b"\n")))
     return replace(_through(as_array(content), symbols, notes), manner=manner)
 
 
@@ -118,7 +120,7 @@ def _read_file(data: Bytes, symbols: str | None, notes: list[str]) -> Reading:
             raise
         return _through(data, "bytes", [*notes, f"Not as {view}, since {error}."])
     if reading.numeric:
-        reading.notes.extend(cautions.about_numbers(data))
+        reading.notes.extend((*cautions.about_numbers(data), *cautions.about_unread_rows(data)))
     elif symbols is None and view == "tokens" and reading.symbols.shape.n == len(data):
         return _through(data, "bytes", reading.notes)  # The same symbols, with no layout.
     return reading

@@ -69,7 +69,8 @@ def could_be_measurements(series: list[Any]) -> bool:
     """A quick test on some of the values."""
     some = spell_numbers(series[:: len(series) // SAMPLED_VALUES + 1]).splitlines()
     distinct = set(some) - {b"NA"}
-    return all(map(NUMBER.fullmatch, distinct)) and _are_varied(len(some), len(distinct))
+    numbers = sum(1 for value in distinct if NUMBER.fullmatch(value))
+    return 2 * numbers > len(distinct) and _are_varied(len(some), numbers)
 
 
 def are_measurements(data: Bytes) -> bool:

@@ -27,6 +27,7 @@ class Observations:
     separator: bytes
     point: bytes
     filled_rows: int  # All that are not blank, from the first observation on.
+    fault: str  # What is wrong with the first of those that is no observation, if any.
     rows: Integers  # Each one's place among the rows that are not blank.
     starts: Integers  # starts[observation, column] is where the numeral begins.
     notes: Integers  # notes[observation, column] is its LENGTH, DECIMALS, HIGHEST and LOWEST.
@@ -58,8 +59,9 @@ def find_observations(data: Bytes) -> Observations:
             f"numbers takes {MAX_OBSERVATIONS:,} rows a block: use smaller blocks"
         )
     filled_rows = count + strays - int(places[0])
+    fault = _fault(data, stray_at, separator, width) if stray_at >= 0 else ""
     return Observations(
-        separator, point, filled_rows, places[:count], starts[:count], notes[:count]
+        separator, point, filled_rows, fault, places[:count], starts[:count], notes[:count]
     )
 
 
@@ -112,10 +114,14 @@ def _start_of_row(table: Table, width: int) -> int:
 
 
 def _refusal(data: Bytes, start: int, separator: bytes, width: int) -> UnsuitableError:
-    """The error that says what is wrong with the first row from `start`."""
+    return UnsuitableError(f"not a column of numbers: {_fault(data, start, separator, width)}")
+
+
+def _fault(data: Bytes, start: int, separator: bytes, width: int) -> str:
+    """What is wrong with the first row from `start`."""
     found = split_rows(as_array(sample(data, start)), 0, separator)
     if not found:
-        return UnsuitableError("not a column of numbers: there are none")
+        return "there are none"
     offset, cells = found[0]
     line = len((data[: start + offset].tobytes() + b".").splitlines())
     cells = [cell for cell in cells if cell]
@@ -126,7 +132,7 @@ def _refusal(data: Bytes, start: int, separator: bytes, width: int) -> Unsuitabl
         )
     else:
         reason = f"{len(cells)} numbers, but each row must hold y alone, or each x and y"
-    return UnsuitableError(f"not a column of numbers: line {line}: {reason}")
+    return f"line {line}: {reason}"
 
 
 @kernel

@@ -3,6 +3,7 @@
 import io
 import lzma
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -40,22 +41,28 @@ def _large_text(folder: Path) -> list[Path]:
 
 
 def sizes(folder: Path) -> Table:
-    """Bytes for each file, then geometric means against xz over the files above 100 kB."""
+    """Bytes for each file, then geometric means: against xz above 100 kB, and of tiny files."""
     tools = {"mdlzip": ours(), "mdlzip --best": ours(code="best"), **peers()}
     yield ["file", "kind", "bytes", *tools]
-    means = []
+    groups: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
     for kind, paths in files_by_kind(folder).items():
-        ratios = []
         for path in paths:
             data = path.read_bytes()
             row = {name: tool.size(data) for name, tool in tools.items()}
             yield [path.name, kind, *(f"{size:,}" for size in (len(data), *row.values()))]
-            if len(data) > 100_000:
-                ratios.append([size / row["xz -9"] for size in row.values()])
-        if ratios and kind in ("text", "binary"):
-            columns = (f"**{geometric_mean(column):.3f}**" for column in zip(*ratios, strict=True))
-            means.append([f"**{len(ratios)} files, against xz**", kind, "", *columns])
-    yield from means
+            if len(data) > 100_000 and kind in ("text", "binary"):
+                groups["above 100 kB, against xz", kind].append(
+                    [s / row["xz -9"] for s in row.values()]
+                )
+            if len(data) < 16_000 and "pyppmd" in row:
+                for name, code in (("mdlzip", None), ("mdlzip --best", "best")):
+                    row[name] = ours(code=code, raw=True).size(data)
+                groups["below 16 kB, ours raw, against pyppmd", "all"].append(
+                    [s / row["pyppmd"] for s in row.values()]
+                )
+    for (label, kind), ratios in groups.items():
+        means = (f"**{geometric_mean(column):.3f}**" for column in zip(*ratios, strict=True))
+        yield [f"**{len(ratios)} files {label}**", kind, "", *means]
 
 
 def _race(tools: dict[str, Library | Program], paths: list[Path]) -> Table:
@@ -71,22 +78,24 @@ def _race(tools: dict[str, Library | Program], paths: list[Path]) -> Table:
 
 
 def speed(folder: Path) -> Table:
-    """The default and `--best` beside the peers, on one core and the texts of 5 MB or more."""
+    """The default, `--best` and `markov` beside the peers, on the texts of 5 MB or more."""
     tools = {"mdlzip": ours(), "mdlzip --best": ours(code="best"), **peers()}
+    tools |= {f"markov on {view}": ours(code="markov", symbols=view) for view in ("bytes", "bits")}
     yield from _race(tools, _large_text(folder))
 
 
 def codes(folder: Path) -> Table:
-    """Each code by name, order selection included, on the largest text and sequence."""
+    """Each code by name, order selection included, on the text and sequence nearest 4 MB."""
     names = [name for name, code in CODES.items() if not code.numeric and name != "nml"]
     tools: dict[str, Library | Program] = {n: ours(code=n, symbols="bytes") for n in names}
-    tools["markov on bits"] = ours(code="markov", symbols="bits")
     tools |= {name: tool for name, tool in peers().items() if name in ("pyppmd", "zpaq -m5")}
     kinds = files_by_kind(folder)
-    largest = [
-        max(kinds[k], key=lambda p: p.stat().st_size) for k in ("text", "sequence") if k in kinds
+    nearest = [
+        min(kinds[kind], key=lambda path: abs(path.stat().st_size - 4 * MB))
+        for kind in ("text", "sequence")
+        if kind in kinds
     ]
-    yield from _race(tools, largest)
+    yield from _race(tools, nearest)
 
 
 def every(folder: Path) -> Table:
@@ -100,7 +109,7 @@ def every(folder: Path) -> Table:
     for name, tool in tools.items():
         row, view, seconds = [name], name.removesuffix(" view"), 0.0
         for size in SIZES.values():
-            if seconds > 2:  # The next size would take minutes.
+            if seconds > 1.5:  # The next size would take minutes.
                 row.append("not run")
                 continue
             data = typed(view, size) if view in ("fasta", "tokens", "numbers") else text[:size]
@@ -229,6 +238,7 @@ def startup(folder: Path) -> Table:
     yield ["command", "time"]
     with TemporaryDirectory() as name:
         (Path(name) / "in").write_bytes(text_of(folder, SIZES["100 kB"]))
+        (Path(name) / "numbers").write_bytes(typed("numbers", SIZES["100 kB"]))
         cold = "NUMBA_CACHE_DIR=$(mktemp -d -p .)"
         for label, line, output in (
             ('`python -c "import numba"`', f"{sys.executable} -c 'import numba'", "out"),
@@ -237,6 +247,7 @@ def startup(folder: Path) -> Table:
             ("decompress", f"{COMMAND} -d <in.z >out", "out"),
             ("compress, first run", f"{cold} {COMMAND} <in >in.z", "in.z"),
             ("decompress, first run", f"{cold} {COMMAND} -d <in.z >out", "out"),
+            ("compress numbers, first run", f"{cold} {COMMAND} <numbers >out", "out"),
         ):
             yield [label, _time(command_cost(line, Path(name), output, 4))]
 
