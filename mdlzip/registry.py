@@ -61,6 +61,7 @@ _VIEWS = (
     ViewEntry(5, "stride", "views.stride:StrideFilter", filter=True),
     ViewEntry(6, "x86", "views.x86:X86Filter", filter=True),
     ViewEntry(7, "repeats", "views.repeats:RepeatsFilter", filter=True, local=False),
+    ViewEntry(8, "prefixes", "views.prefixes:PrefixesFilter", filter=True),
 )
 
 CODES = {entry.name: entry for entry in _CODES}

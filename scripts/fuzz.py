@@ -47,6 +47,7 @@ SAMPLES = (
     b"x,y\n" + b"".join(b"%d,%.2f\n" % (x, 3 - x * x / 7) for x in range(20)),
     b"1.5\n2.25\n-3\n4e2\n",
     b"".join(b"\xe8" + (900 - 5 * i).to_bytes(4, "little") for i in range(30)),
+    b"".join(b"item %d\n" % n for n in range(90, 120)),
     random.Random(1).randbytes(100) * 4,
 )
 

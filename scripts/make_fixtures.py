@@ -36,6 +36,11 @@ def originals() -> dict[str, bytes]:
         + (samples / "gene.fasta").read_bytes()[:900],
         "tokens": '﻿home,cart,pay\r\nhome,"a, b",NA,é\n\nhome, cart,\n'.encode() * 9,
         "numbers": (samples / "curve.csv").read_bytes() + b"\n7,NA\n8,+1.50e3\n",
+        "list": b"".join(sorted(b"entry %d\n" % (n * n) for n in range(200))),
+        "log": b"".join(
+            b"day 1, %02d:00 %s\n" % (n, story[9 * n : 10 * n].replace(b"\n", b" "))
+            for n in range(40)
+        ),
         "records": b"abc" + b"".join((i * i * 7).to_bytes(4, "little") for i in range(300)),
         "code": b"\x48\x8d\x05\x10\0\0\0".join(calls) + b"\xe9\1\0\0\0" + rng.randbytes(150) * 3,
     }
@@ -73,6 +78,8 @@ def good(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
             yield name, f"{code}-{view}", mdlzip.compress(data[name], code, view)
     yield "numbers", "poly", mdlzip.compress(data["numbers"], "poly")
     yield "records", "stride", mdlzip.compress(data["records"], symbols="stride")
+    for name in ("list", "log"):
+        yield name, "prefixes", mdlzip.compress(data[name], symbols="prefixes")
     yield "code", "x86-repeats", mdlzip.compress(data["code"], symbols="x86+repeats")
     for code in ("sorted", "tree", "mml"):
         yield "long", code, mdlzip.compress(data["long"], code, "bytes")

@@ -40,6 +40,7 @@ INPUTS = {
     "fasta": b">one\nACGTNNacgt\nACG\n>two\r\nTTTT",
     "table": b"a,b,c\r\n\r\nb,c\nc, a ,b\n",
     "records": np.arange(0, 9000, 37, dtype="<u4").tobytes() + b"\xe8\x01\x00\x00\x00",
+    "list": b"".join(b"item %d\n" % n for n in range(95, 130)),
     "repeats": noise(150) * 4,
 }
 every_choice = pytest.mark.parametrize("choice", CHOICES, ids=lambda c: "-".join(c.values()))
@@ -103,7 +104,7 @@ def test_many_sequences_round_trip_at_their_price(name, m):
 @every_choice
 def test_a_hostile_message_gives_bytes_within_the_limit_or_our_error(choice):
     rng, refused = np.random.default_rng(0), 0
-    for data in (INPUTS["prose"][:300], INPUTS["fasta"], INPUTS["repeats"]):
+    for data in (INPUTS["prose"][:300], INPUTS["fasta"], INPUTS["repeats"], INPUTS["list"]):
         blob = mdlzip.compress(data, raw=True, **choice)
         for _ in range(100):
             damaged = bytearray(blob)

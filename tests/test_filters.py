@@ -4,11 +4,15 @@ from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from reference.message import decode_raw
+from reference.views import prefixes
 from sources import image, machine_code, noise, prose, sound
 
 import mdlzip
 from mdlzip.arrays import as_array
+from mdlzip.views.prefixes import PrefixesFilter
 from mdlzip.views.stride import StrideFilter
 
 
@@ -23,9 +27,10 @@ def counters():
         (sound(), "stride", 0.85),
         (image(), "stride", 0.85),
         (machine_code(), "x86", 0.75),
+        (b"\n".join(sorted(b"id%d" % (n * n) for n in range(4000))), "prefixes", 0.85),
         (noise(9000) + prose(500) + noise(9000), "repeats", 1),
     ],
-    ids=["counters", "sound", "image", "code", "copy"],
+    ids=["counters", "sound", "image", "code", "list", "copy"],
 )
 def test_the_default_finds_the_filter(data, name, most):
     blob = mdlzip.compress(data, raw=True)
@@ -45,6 +50,17 @@ def test_every_stride_setting_is_reversible(size):
     for settings in product((7, 23), (0, 5), range(5), (0, 1)):
         filtered, aside = StrideFilter.split(data, settings)
         assert (StrideFilter.join(filtered, aside, size) == data).all()
+
+
+@given(
+    st.lists(st.sampled_from([b"a", b"ab", b"\n", b"\n", b"x" * 10, b"y" * 300])), st.integers(1, 2)
+)
+def test_prefixes_are_reversible_and_never_longer(parts, counting):
+    data = b"".join(parts) * 3
+    filtered, aside = PrefixesFilter.split(as_array(data), (counting,))
+    assert len(filtered) <= len(data)
+    assert PrefixesFilter.join(filtered, aside, len(data)).tobytes() == data
+    assert bytes(prefixes.join(filtered.tolist(), aside)) == data
 
 
 def test_a_named_chain_is_applied_in_order():

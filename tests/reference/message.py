@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 from reference.reader import Reader
 
-VIEWS = ["bytes", "bits", "fasta", "tokens", "numbers", "stride", "x86", "repeats"]
-FILTERS = ["stride", "x86", "repeats"]
+VIEWS = ["bytes", "bits", "fasta", "tokens", "numbers", "stride", "x86", "repeats", "prefixes"]
+FILTERS = ["stride", "x86", "repeats", "prefixes"]
 CODES = ["stored", "markov", "mml", "huffman", "tree", "poly", "sorted", "kt", "nml", "ctw", "mix"]
 
 
