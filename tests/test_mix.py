@@ -7,9 +7,9 @@ from sources import corpus, corpus_names, image, machine_code, noise, prose
 
 import mdlzip
 from mdlzip.arrays import as_array
+from mdlzip.codes.mix import feature
 from mdlzip.codes.mix.code import Mix
 from mdlzip.codes.mix.decisions import Decisions
-from mdlzip.codes.mix.features import Feature
 from mdlzip.codes.mix.recipe import Recipe, Tuning
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.views.plain import BytesView
@@ -19,13 +19,13 @@ MIXED = prose(400).title() + b"\n(a[1,22];<b>)\t|\xc3\xa9\n" * 9 + noise(60) + p
 
 def used_features(data):
     recipe, _ = Mix.fit(BytesView.split(as_array(data))[0], None).model.parts
-    return {feature for feature in Feature for mask in recipe.contexts if mask >> feature & 1}
+    return {number for number in range(32) for mask in recipe.contexts if mask >> number & 1}
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_both_decoders_follow_any_recipe(seed):
     rng = np.random.default_rng(seed)
-    singles = [1 << feature for feature in range(seed % 4, 32, 4)]
+    singles = [1 << number for number in range(seed % 4, 32, 4)]
     contexts = (*singles, *rng.integers(0, 2**32, seed).tolist())
     tuning = Tuning(*rng.integers(0, (12, 4, 64, 32, 16, 8, 8, 16, 16, 8, 16)).tolist())
     symbols, aside = BytesView.split(as_array(MIXED))
@@ -41,8 +41,8 @@ def test_both_decoders_follow_any_recipe(seed):
 
 
 def test_the_contexts_follow_the_data():
-    assert Feature.WORD in used_features(prose(20_000))
-    assert Feature.ABOVE in used_features(image())
+    assert feature.WORD in used_features(prose(20_000))
+    assert feature.ABOVE in used_features(image())
     assert len(used_features(noise(20_000))) <= 4
 
 

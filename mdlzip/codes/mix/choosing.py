@@ -9,8 +9,9 @@ from math import log
 import numpy as np
 
 from mdlzip.arrays import Bytes, Floats
+from mdlzip.codes.mix import feature
 from mdlzip.codes.mix.decisions import Decisions
-from mdlzip.codes.mix.features import SEPARATES, Feature
+from mdlzip.codes.mix.features import SEPARATES
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.predictor import TRACE, run
 from mdlzip.codes.mix.recipe import MAX_CONTEXTS, MAX_LINE_BITS, Recipe, Tuning
@@ -82,7 +83,7 @@ def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
     size = len(sample)
     is_text = np.count_nonzero(sample < 9) < size / 100
     stride = 0 if is_text else max(likely_strides(data), default=0)
-    selector = Feature.COLUMN if stride > 1 else Feature.SKELETON if is_text else Feature.BYTE_1
+    selector = feature.COLUMN if stride > 1 else feature.SKELETON if is_text else feature.BYTE_1
     period, small_alphabet = _period(sample), len(decisions.alphabet) <= 8
 
     def recipe(contexts: list[int], size_bytes: int, more_strands: int = 0) -> Recipe:
@@ -92,7 +93,7 @@ def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
             min((lines + 16).bit_length(), MAX_LINE_BITS),
             more_strands,
             period,
-            selector.value,
+            selector,
             guess_class if len(data) >= _TWO_STRANDS_BYTES else 23,
             *shifts,
             *_RATES,
@@ -109,7 +110,7 @@ def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
 
 
 def _mask(names: str) -> int:
-    return sum(1 << Feature[name] for name in names.split())
+    return sum(1 << getattr(feature, name) for name in names.split())
 
 
 def _period(sample: Bytes) -> int:

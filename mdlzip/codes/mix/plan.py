@@ -6,7 +6,7 @@ import numpy as np
 
 from mdlzip.arrays import Integers, u64
 from mdlzip.codes.mix.decisions import Decisions
-from mdlzip.codes.mix.features import FEATURES
+from mdlzip.codes.mix.feature import FEATURES
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.recipe import Recipe
 from mdlzip.jit import step

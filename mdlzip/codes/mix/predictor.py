@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64, u64
-from mdlzip.codes.mix import beliefs, histories, match, mixer
+from mdlzip.codes.mix import beliefs, feature, histories, match, mixer
 from mdlzip.codes.mix.decisions import CHILD, COLUMNS, GUESS, LEAF, NEXT_SLOT, THRESHOLD, Decisions
-from mdlzip.codes.mix.features import Feature, advance, new_features
+from mdlzip.codes.mix.features import advance, new_features
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.plan import Plan, context_hashes, plan_for
 from mdlzip.codes.mix.recipe import Recipe
@@ -181,7 +181,7 @@ def _take_in(plan: Plan, shared: _Shared, strands: _Strands, strand: int, byte: 
     match.follow(found, shared.seen, shared.past, position, plan.shifts)
     state[_EXPECTED], state[_CONFIDENCE] = match.expectation(found, shared.past)
     advance(known, shared.followers, shared.past, position, plan.used, plan.sizes)
-    known[Feature.EXPECTED] = state[_EXPECTED] + i64(state[_CONFIDENCE] > 0)
+    known[feature.EXPECTED] = state[_EXPECTED] + i64(state[_CONFIDENCE] > 0)
     value = known[u64(plan.selector)]
     state[_SELECTED] = (value + ((value >> 8) * 0x9E3779B1 >> 16)) & 255
     state[_LAST_BYTE] = byte

@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 from typing import Self
 
-from mdlzip.codes.mix.features import FEATURES
+from mdlzip.codes.mix.feature import FEATURES
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
