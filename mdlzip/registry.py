@@ -46,11 +46,11 @@ _CODES = (
     CodeEntry(3, "huffman", "codes.huffman:Huffman", quick=True),
     CodeEntry(4, "tree", "codes.tree:Tree"),
     CodeEntry(5, "poly", "codes.poly:Poly", numeric=True),
-    CodeEntry(6, "sorted", "codes.sorted.code:Sorted", general=True),
+    CodeEntry(6, "sorted", "codes.sorted:Sorted", general=True),
     CodeEntry(7, "kt", "codes.kt:Kt", two_part=False),
     CodeEntry(8, "nml", "codes.nml:Nml", two_part=False),
     CodeEntry(9, "ctw", "codes.ctw:Ctw", two_part=False),
-    CodeEntry(10, "mix", "codes.mix.code:Mix", two_part=False, general=True),
+    CodeEntry(10, "mix", "codes.mix:Mix", two_part=False, general=True),
 )
 _VIEWS = (
     ViewEntry(0, "bytes", "views.plain:BytesView"),

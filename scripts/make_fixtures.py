@@ -12,7 +12,7 @@ from pathlib import Path
 
 import mdlzip
 from mdlzip.arrays import as_array
-from mdlzip.codes.mix.code import Mix
+from mdlzip.codes.mix import Mix
 from mdlzip.coding.bits import BitWriter
 from mdlzip.contest import BYTES, hypothesise, read_as
 from mdlzip.message import write_message

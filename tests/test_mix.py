@@ -7,8 +7,7 @@ from sources import corpus, corpus_names, image, machine_code, noise, prose
 
 import mdlzip
 from mdlzip.arrays import as_array
-from mdlzip.codes.mix import feature
-from mdlzip.codes.mix.code import Mix
+from mdlzip.codes.mix import Mix, feature
 from mdlzip.codes.mix.decisions import Decisions
 from mdlzip.codes.mix.recipe import Recipe, Tuning
 from mdlzip.coding.bits import BitReader, BitWriter
