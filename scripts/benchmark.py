@@ -38,18 +38,20 @@ def draw(rows: list[list[str]], path: Path) -> None:
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
+    colours = ["tab:gray", "tab:brown", "tab:blue", "tab:purple", "tab:green", "tab:orange", "k"]
+    mpl.rcParams["axes.prop_cycle"] = mpl.cycler(color=colours)
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     for axes, column, way in zip(
         figure.subplots(1, 2, sharey=True), (3, 4), ("compress", "decompress"), strict=True
     ):
-        for row in rows:
-            point = float(row[column]), float(row[2])
-            colour = "tab:red" if row[1].startswith("mdlzip") else "dimgray"
-            axes.plot(*point, "o", color=colour)
-            axes.annotate(row[1], point, (4, 4), textcoords="offset points", color=colour, size=9)
+        for row, marker in zip(rows, "o*sv^<DPX", strict=False):
+            style = {"color": "tab:red", "markersize": 10} if row[1].startswith("mdlzip") else {}
+            axes.plot(float(row[column]), float(row[2]), marker, label=row[1], alpha=0.85, **style)
+        axes.grid(alpha=0.3)
         axes.set(xscale="log", xlabel=f"{way}, MB/s on one core")
         axes.margins(0.15, 0.1)
     figure.axes[0].set_ylabel("bits a byte")
+    figure.legend(handles=figure.axes[0].lines, loc="outside right center", frameon=False)
     figure.suptitle(f"{rows[0][0]}: lower and further right is better")
     with mpl.rc_context({"svg.fonttype": "none"}):
         figure.savefig(path, metadata={"Date": None})
