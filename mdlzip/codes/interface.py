@@ -8,6 +8,7 @@ from typing import Self
 from mdlzip.arrays import Integers
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import UnsuitableError
+from mdlzip.limits import MAX_ORDER
 from mdlzip.symbols import Shape, Symbols
 
 
@@ -58,6 +59,12 @@ class Fit:
     @property
     def bits(self) -> float:
         return self.model_bits + self.data_bits
+
+
+def read_order(source: BitReader, name: str = "order") -> int:
+    """An order or depth k, which is sent as the Elias word for k + 1."""
+    source.field(name)
+    return source.gamma(MAX_ORDER + 1) - 1
 
 
 def refuse_order(code: str, order: int | None, only: int | None = None) -> None:

@@ -16,11 +16,10 @@ import numpy as np
 
 from mdlzip.arrays import Integers, i64
 from mdlzip.codes import contexts
-from mdlzip.codes.interface import Code, Fit
+from mdlzip.codes.interface import Code, Fit, read_order
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.jit import kernel
-from mdlzip.limits import MAX_ORDER
 from mdlzip.symbols import Shape, Symbols
 
 
@@ -55,8 +54,7 @@ class Markov(Code):
 
     @classmethod
     def read(cls, source: BitReader, shape: Shape) -> Self:
-        source.field("order")
-        order = source.gamma(MAX_ORDER + 1) - 1
+        order = read_order(source)
         if not _fits_in_memory(shape, order):
             raise DamagedError("order is out of range")
         source.field("parameters")

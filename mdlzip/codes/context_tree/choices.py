@@ -73,22 +73,13 @@ def _yes_frequency(channel: Channel, context: int, no_ways: int, yes_ways: int) 
 @step
 def _weighted_flag(channel: Channel, context: int, yes: bool, no_ways: int, yes_ways: int) -> bool:
     border = rc.TOTAL - _yes_frequency(channel, context, no_ways, yes_ways)
-    if channel.reading:
-        yes = rc.reaches(load(channel), border)
-    _pass(channel, border if yes else 0, rc.TOTAL - border if yes else border)
+    coder, bit = rc.code_bit(load(channel), channel.words, border, yes, channel.reading)
+    store(channel, coder)
     odds = channel.odds
-    odds[context, 1 if yes else 0] += 2
+    odds[context, bit] += 2
     if odds[context, 0] + odds[context, 1] > _MEMORY:
         odds[context, 0], odds[context, 1] = odds[context, 0] + 1 >> 1, odds[context, 1] + 1 >> 1
-    return yes
-
-
-@step
-def _pass(channel: Channel, cumulative: int, frequency: int) -> None:
-    if channel.reading:
-        store(channel, rc.drop(load(channel), channel.words, cumulative, frequency))
-    else:
-        store(channel, rc.put(load(channel), channel.words, cumulative, frequency))
+    return bit > 0
 
 
 @step

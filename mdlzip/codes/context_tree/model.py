@@ -12,11 +12,10 @@ from mdlzip.codes import contexts
 from mdlzip.codes.context_tree import walk
 from mdlzip.codes.context_tree.counting import Counts
 from mdlzip.codes.context_tree.description import DEPTH, SPLIT, Table, describe, read_table
-from mdlzip.codes.interface import Code, Fit
+from mdlzip.codes.interface import Code, Fit, read_order
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.range_coder import TOTAL
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.limits import MAX_ORDER
 from mdlzip.symbols import Shape, Symbols
 
 MAX_SYMBOLS = (1 << 32) - 1
@@ -70,8 +69,7 @@ class ContextTree(Code):
     def read(cls, source: BitReader, shape: Shape) -> Self:
         if shape.n > MAX_SYMBOLS:
             raise DamagedError("n is out of range")
-        source.field("order")
-        order = source.gamma(MAX_ORDER + 1) - 1
+        order = read_order(source)
         source.field("tree and parameters" if cls.variable_order else "parameters")
         return cls(order, read_table(source, shape, order, cls.variable_order))
 

@@ -24,12 +24,11 @@ from mdlzip.arrays import Integers, Words
 from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive
 from mdlzip.codes.ctw import binary, bytewise
 from mdlzip.codes.ctw.bytewise import Constants
-from mdlzip.codes.interface import Fit
+from mdlzip.codes.interface import Fit, read_order
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.splits import Splits
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.limits import MAX_ORDER
 from mdlzip.symbols import Shape, Symbols
 
 SHORT_SYMBOLS = 1 << 13  # Up to here, every candidate is tried on the whole input.
@@ -91,8 +90,7 @@ class Ctw(Adaptive):
     def read(cls, source: BitReader, shape: Shape) -> Self:
         if shape.n > MAX_SYMBOLS:
             raise DamagedError("n is out of range")
-        source.field("depth")
-        depth = source.gamma(MAX_ORDER + 1) - 1
+        depth = read_order(source, "depth")
         if shape.m <= 2:
             return cls(depth)
         source.field("constants")

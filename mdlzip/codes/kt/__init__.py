@@ -21,12 +21,12 @@ import numpy as np
 
 from mdlzip.arrays import Integers
 from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive
-from mdlzip.codes.interface import Fit
+from mdlzip.codes.interface import Fit, read_order
 from mdlzip.codes.kt import prediction
 from mdlzip.codes.kt.mixture import mixture_bits
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_ORDER
+from mdlzip.limits import DEFAULT_BLOCK_BYTES
 from mdlzip.symbols import Shape, Symbols
 
 SEARCHED_SYMBOLS = DEFAULT_BLOCK_BYTES  # A longer input gets the order that suits its start.
@@ -67,8 +67,7 @@ class Kt(Adaptive):
     def read(cls, source: BitReader, shape: Shape) -> Self:
         if shape.n > MAX_SYMBOLS:
             raise DamagedError("n is out of range")
-        source.field("order")
-        return cls(source.gamma(MAX_ORDER + 1) - 1)
+        return cls(read_order(source))
 
     def learn(self, symbols: Symbols, out: BitWriter, limit_bits: float) -> float | None:
         return prediction.encode(symbols, self.order, out)

@@ -37,9 +37,7 @@ MAX_SYMBOLS = 1 << 30
 @dataclass(eq=False)
 class Mix(Adaptive):
     parts: tuple[Recipe, Decisions] | None  # None if there is one symbol, and nothing to predict.
-
-    def __post_init__(self) -> None:
-        self.order = None
+    order = None
 
     @classmethod
     def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:

@@ -39,9 +39,7 @@ class Sorted(Code):
     partitions: list[Partition]  # For ranks, then for lengths.
     tables: list[Tables]
     data: BitWriter | None = None  # Fitting writes part two, which is far smaller than its runs.
-
-    def __post_init__(self) -> None:
-        self.order = None
+    order = None
 
     @classmethod
     def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit:
