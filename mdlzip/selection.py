@@ -25,7 +25,8 @@ _EVERY_VIEW_BYTES = 1 << 12
 
 def encode_message(data: Bytes, choice: Choice) -> BitWriter:
     """The shortest message for `data` that `choice` allows."""
-    if any(code.general and not code.two_part for code in choice.codes):
+    numeric = bool(choice.views) and choice.views[-1].numeric
+    if any(c.general and not c.two_part and c.numeric == numeric for c in choice.codes):
         return min(_with_slow_codes(data, choice), key=len)
     return _written(_search(Contest(choice.codes, choice.order), data, choice))
 

@@ -58,3 +58,8 @@ def test_a_sample_that_misleads_does_not_make_the_file_grow():
 
 def test_best_with_an_order_chooses_among_the_codes_that_have_one():
     assert mdlzip.describe(mdlzip.compress(prose(100_000), "best", "bytes", 2))["order"] == 2
+
+
+def test_best_gives_the_refusal_of_the_only_code_that_reads_numbers():
+    with pytest.raises(UnsuitableError, match="degree"):
+        mdlzip.compress(b"1\n4\n9\n16\n" * 5, "best", "numbers", 30)
