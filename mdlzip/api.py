@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from io import BytesIO
 
+from mdlzip.container.decoder import decode_file
+from mdlzip.container.description import Description, describe_block, describe_file
+from mdlzip.container.encoder import Buffer, Encoder, byte_view
+from mdlzip.container.settings import block_bytes
 from mdlzip.options import Choice
-from mdlzip.streams.decoder import decode_file
-from mdlzip.streams.description import Description, describe_block, describe_file
-from mdlzip.streams.encoder import Buffer, Encoder, byte_view
-from mdlzip.streams.settings import block_bytes
 
 
 def compress(

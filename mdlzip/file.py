@@ -8,14 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
+from mdlzip.container.blocks import Block, read_block, read_places, skip_block
+from mdlzip.container.decoder import decode_blocks
+from mdlzip.container.encoder import Buffer, Encoder, byte_view
+from mdlzip.container.frames import write_all
+from mdlzip.container.settings import block_bytes, size_limit, thread_count
 from mdlzip.errors import MdlzipError
 from mdlzip.incremental import Guard
 from mdlzip.options import Choice
-from mdlzip.streams.blocks import Block, read_block, read_places, skip_block
-from mdlzip.streams.container import write_all
-from mdlzip.streams.decoder import decode_blocks
-from mdlzip.streams.encoder import Buffer, Encoder, byte_view
-from mdlzip.streams.settings import block_bytes, size_limit, thread_count
 
 File: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes]
 

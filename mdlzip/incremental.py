@@ -6,13 +6,13 @@ from io import BytesIO
 from math import inf
 from threading import Lock
 
+from mdlzip.container.blocks import Block, Place, next_place
+from mdlzip.container.decoder import decode_blocks
+from mdlzip.container.encoder import Buffer, Encoder, byte_view
+from mdlzip.container.frames import MAX_HEADER_BYTES
+from mdlzip.container.settings import block_bytes, size_limit, thread_count
 from mdlzip.errors import MdlzipError, TruncatedError
 from mdlzip.options import Choice
-from mdlzip.streams.blocks import Block, Place, next_place
-from mdlzip.streams.container import MAX_HEADER_BYTES
-from mdlzip.streams.decoder import decode_blocks
-from mdlzip.streams.encoder import Buffer, Encoder, byte_view
-from mdlzip.streams.settings import block_bytes, size_limit, thread_count
 
 
 class FinishedError(MdlzipError, EOFError, ValueError):

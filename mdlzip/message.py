@@ -15,11 +15,11 @@ from mdlzip.arrays import Bytes
 from mdlzip.codes.interface import Fit
 from mdlzip.coding.alphabet import alphabet_bits, read_alphabet, write_alphabet
 from mdlzip.coding.bits import BitReader, BitWriter, Field, Part, natural_bits
+from mdlzip.coding.symbols import Symbols
 from mdlzip.errors import DamagedError, TooLargeError
 from mdlzip.limits import MAX_BLOCK_BYTES, MAX_FILTERS, max_layout_bytes
 from mdlzip.registry import NUMBER_BITS, CodeEntry, ViewEntry
-from mdlzip.symbols import Symbols
-from mdlzip.views.interface import Aside, check_size
+from mdlzip.views.interface import SideInfo, check_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +27,17 @@ class Stage:
     """One filter or view as applied to an input, with a hypothesis for each layout string."""
 
     view: ViewEntry
-    aside: Aside
+    side: SideInfo
     layout: tuple["Hypothesis", ...] = ()
 
     @property
     def layout_bits(self) -> float:
-        return sum(map(natural_bits, self.aside.settings)) + sum(h.bits for h in self.layout)
+        return sum(map(natural_bits, self.side.settings)) + sum(h.bits for h in self.layout)
 
     @cached_property
     def bits(self) -> float:
         """With its number and any alphabet."""
-        alphabet = self.aside.alphabet
+        alphabet = self.side.alphabet
         return NUMBER_BITS + self.layout_bits + (alphabet_bits(alphabet) if len(alphabet) else 0)
 
 
@@ -64,14 +64,14 @@ def framing_bits(stages: tuple[Stage, ...], symbols: Symbols) -> float:
 def write_message(hypothesis: Hypothesis, out: BitWriter) -> None:
     for stage in hypothesis.stages:
         out.uint(stage.view.number, NUMBER_BITS)
-        for setting in stage.aside.settings:
+        for setting in stage.side.settings:
             out.natural(setting)
         for layout in stage.layout:
             write_message(layout, out)
     out.uint(hypothesis.code.number, NUMBER_BITS)
     out.natural(hypothesis.symbols.shape.n)
     if hypothesis.fit:
-        if len(alphabet := hypothesis.stages[-1].aside.alphabet):
+        if len(alphabet := hypothesis.stages[-1].side.alphabet):
             write_alphabet(alphabet, out)
         hypothesis.fit.model.write(out)
         hypothesis.fit.model.encode(hypothesis.symbols, out)
@@ -94,7 +94,7 @@ class Decoded:
 
 def read_message(source: BitReader, max_bytes: int, is_layout: bool = False) -> Decoded:
     """Decode the message ahead, of at most `max_bytes`."""
-    *filters, (view, aside) = stages = _read_stages(source, max_bytes, is_layout)
+    *filters, (view, side) = stages = _read_stages(source, max_bytes, is_layout)
     source.field("code")
     code = registry.code_numbered(source.uint(NUMBER_BITS))
     if code.numeric != view.numeric:
@@ -105,8 +105,8 @@ def read_message(source: BitReader, max_bytes: int, is_layout: bool = False) -> 
     check_size(-(-n // per_byte), max_bytes)
     if n and view.load().sends_alphabet:
         source.field("alphabet")
-        aside = Aside(aside.settings, aside.layout, read_alphabet(source))
-    shape = view.load().shape(n, aside)
+        side = SideInfo(side.settings, side.layout, read_alphabet(source))
+    shape = view.load().shape(n, side)
 
     order, values = None, np.empty(0, shape.dtype if view.numeric else np.uint8)
     if n:
@@ -115,7 +115,7 @@ def read_message(source: BitReader, max_bytes: int, is_layout: bool = False) -> 
         _begin(source, "data")
         order, values = model.order, model.decode(source, shape)
 
-    data = view.load().join(values, aside, max_bytes)
+    data = view.load().join(values, side, max_bytes)
     del values
     for entry, set_aside in reversed(filters):
         data = entry.load().join(data, set_aside, max_bytes)
@@ -130,21 +130,21 @@ def _begin(source: BitReader, part: Part, name: str = "") -> None:
 
 def _read_stages(
     source: BitReader, max_bytes: int, is_layout: bool
-) -> list[tuple[ViewEntry, Aside]]:
-    stages: list[tuple[ViewEntry, Aside]] = []
+) -> list[tuple[ViewEntry, SideInfo]]:
+    stages: list[tuple[ViewEntry, SideInfo]] = []
     _begin(source, "header", "view")
     while len(stages) <= MAX_FILTERS:
         entry = registry.view_numbered(source.uint(NUMBER_BITS))
         if is_layout and entry.name != "bytes":  # So messages nest only one deep.
             raise DamagedError(f"a layout string may not use the view {entry.name}")
-        stages.append((entry, _read_aside(source, entry, max_bytes)))
+        stages.append((entry, _read_side(source, entry, max_bytes)))
         _begin(source, "header", "view")
         if not entry.filter:
             return stages
     raise DamagedError(f"the message has more than {MAX_FILTERS} filters")
 
 
-def _read_aside(source: BitReader, entry: ViewEntry, max_bytes: int) -> Aside:
+def _read_side(source: BitReader, entry: ViewEntry, max_bytes: int) -> SideInfo:
     settings, layout = [], []
     for name, largest in entry.load().settings.items():
         _begin(source, "layout", f"{entry.name} {name}")
@@ -157,4 +157,4 @@ def _read_aside(source: BitReader, entry: ViewEntry, max_bytes: int) -> Aside:
         except TooLargeError:
             check_size(max_bytes + 1, max_bytes)
         source.position = inner.position
-    return Aside(tuple(settings), tuple(layout))
+    return SideInfo(tuple(settings), tuple(layout))

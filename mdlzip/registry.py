@@ -58,10 +58,10 @@ _VIEWS = (
     ViewEntry(2, "fasta", "views.fasta:FastaView"),
     ViewEntry(3, "tokens", "views.tokens:TokensView"),
     ViewEntry(4, "numbers", "views.numbers:NumbersView", numeric=True),
-    ViewEntry(5, "stride", "views.stride:StrideFilter", filter=True),
-    ViewEntry(6, "x86", "views.x86:X86Filter", filter=True),
-    ViewEntry(7, "repeats", "views.repeats:RepeatsFilter", filter=True, local=False),
-    ViewEntry(8, "prefixes", "views.prefixes:PrefixesFilter", filter=True),
+    ViewEntry(5, "stride", "filters.stride:StrideFilter", filter=True),
+    ViewEntry(6, "x86", "filters.x86:X86Filter", filter=True),
+    ViewEntry(7, "repeats", "filters.repeats:RepeatsFilter", filter=True, local=False),
+    ViewEntry(8, "prefixes", "filters.prefixes:PrefixesFilter", filter=True),
 )
 
 CODES = {entry.name: entry for entry in _CODES}

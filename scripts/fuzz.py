@@ -80,7 +80,7 @@ def decoder_corpus() -> list[bytes]:
 
 def decode(blob: bytes, raw: bool = False) -> tuple[bytes, int] | None:
     """The bytes and the length of their messages in bits, or None for a proper refusal."""
-    from mdlzip.streams.decoder import decode_file
+    from mdlzip.container.decoder import decode_file
 
     try:
         blocks = list(decode_file(BytesIO(blob), raw, MAX_SIZE, threads=1))
@@ -94,7 +94,7 @@ def decode(blob: bytes, raw: bool = False) -> tuple[bytes, int] | None:
 
 
 def frame(message: bytes, data: bytes) -> bytes:
-    from mdlzip.streams.container import Header
+    from mdlzip.container.frames import Header
 
     header = Header.following(None, len(data), True, len(message), zlib.crc32(data))
     return header.tobytes() + message
@@ -102,8 +102,8 @@ def frame(message: bytes, data: bytes) -> bytes:
 
 def check_decoder(blob: bytes) -> bytes | None:
     """Decode a file or a bare message. None for a proper refusal."""
-    from mdlzip.streams.container import MAGIC
-    from mdlzip.streams.recovery import Recovery
+    from mdlzip.container.frames import MAGIC
+    from mdlzip.container.recovery import Recovery
 
     if blob.startswith(MAGIC):
         result, saved, recovery = decode(blob), None, Recovery(BytesIO(blob), MAX_SIZE)
@@ -129,15 +129,15 @@ def check_views(data: bytes) -> None:
         else:
             view.suits(array)
             try:
-                symbols, aside = view.split(array)
+                symbols, side = view.split(array)
             except UnsuitableError:
                 continue
-            shape = view.shape(symbols.shape.n, aside)
+            shape = view.shape(symbols.shape.n, side)
             assert (shape.m, list(shape.ends)) == (symbols.shape.m, list(symbols.shape.ends))
-            splits = [(symbols.values, aside)]
-        for values, aside in splits:
-            assert all(len(string) <= max_layout_bytes(len(data)) for string in aside.layout)
-            assert view.join(values, aside, len(data)).tobytes() == data, entry.name
+            splits = [(symbols.values, side)]
+        for values, side in splits:
+            assert all(len(string) <= max_layout_bytes(len(data)) for string in side.layout)
+            assert view.join(values, side, len(data)).tobytes() == data, entry.name
 
 
 def mutated(blob: bytes, other: bytes, rng: random.Random) -> bytes:
@@ -171,7 +171,7 @@ def main() -> None:
 @click.option("--seed", type=int, default=0)
 def mutate(runs: int, seconds: float, seed: int) -> None:
     """Damage messages and files at random."""
-    from mdlzip.streams.container import MAGIC
+    from mdlzip.container.frames import MAGIC
 
     rng, pool = random.Random(seed), list(seeds())
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
@@ -228,7 +228,7 @@ def run_atheris(
     os.environ["NUMBA_DISABLE_JIT"] = "1"
     warnings.filterwarnings("ignore", "overflow", RuntimeWarning)  # Hashes wrap on purpose.
     with atheris.instrument_imports(include=["mdlzip"]):
-        for module in ("api", "streams.recovery"):
+        for module in ("api", "container.recovery"):
             import_module(f"mdlzip.{module}")
         for entry in (*CODES.values(), *VIEWS.values()):
             entry.load()

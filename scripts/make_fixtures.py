@@ -14,10 +14,10 @@ import mdlzip
 from mdlzip.arrays import as_array
 from mdlzip.codes.mix import Mix
 from mdlzip.coding.bits import BitWriter
-from mdlzip.contest import BYTES, hypothesise, read_as
+from mdlzip.container.frames import MAGIC, Header
 from mdlzip.message import write_message
 from mdlzip.registry import CODES
-from mdlzip.streams.container import MAGIC, Header
+from mdlzip.search.contest import BYTES, hypothesise, read_as
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "tests" / "fixtures"

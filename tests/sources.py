@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.coding.symbols import Shape, Symbols
 
 ROOT = Path(__file__).parent.parent
 CORPORA = Path(os.environ.get("MDLZIP_CORPORA", ROOT / "corpora" / "public"))

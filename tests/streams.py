@@ -7,7 +7,7 @@ from io import BytesIO
 from sources import prose
 
 import mdlzip
-from mdlzip.streams.blocks import read_blocks
+from mdlzip.container.blocks import read_blocks
 
 BLOCK = 200
 TEXT = prose(4 * BLOCK + 50)

@@ -17,7 +17,7 @@ import mdlzip
 from mdlzip.cli import conversion
 from mdlzip.cli.flags import parse_size
 from mdlzip.cli.program import run
-from mdlzip.streams import encoder
+from mdlzip.container import encoder
 
 F, PACKED = Path("f"), Path("f.mdlz")
 

@@ -18,11 +18,11 @@ from streams import BLOCK, TEXT, pack, split_blocks
 
 import mdlzip
 from mdlzip import MdlzipError
+from mdlzip.container import encoder
+from mdlzip.container.frames import MIB, Header, read_header
+from mdlzip.container.settings import block_bytes
 from mdlzip.errors import DamagedError, TooLargeError, UnsupportedError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
-from mdlzip.streams import encoder
-from mdlzip.streams.container import MIB, Header, read_header
-from mdlzip.streams.settings import block_bytes
 
 
 def test_the_example_in_the_format_document():

@@ -20,7 +20,7 @@ from mdlzip.errors import UnsuitableError
 from mdlzip.message import read_message
 from mdlzip.options import Choice
 from mdlzip.registry import CODES, VIEWS
-from mdlzip.selection import encode_message
+from mdlzip.search.selection import encode_message
 
 SYMBOL_CODES = [name for name, code in CODES.items() if not code.numeric]
 BYTE_VIEWS = [name for name, view in VIEWS.items() if not view.numeric]

@@ -12,10 +12,10 @@ from streams import BLOCK, TEXT, flip, pack, split_blocks
 
 import mdlzip
 from mdlzip import MdlzipError
+from mdlzip.container.decoder import decode_file
+from mdlzip.container.frames import Header
+from mdlzip.container.recovery import Recovery
 from mdlzip.errors import TooLargeError
-from mdlzip.streams.container import Header
-from mdlzip.streams.decoder import decode_file
-from mdlzip.streams.recovery import Recovery
 
 PARTS = [TEXT[start : start + BLOCK] for start in range(0, len(TEXT), BLOCK)]
 

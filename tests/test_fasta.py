@@ -18,10 +18,10 @@ BASES = bytes(b"ACGT"[v] for v in chain(3000, 4, 2))
 
 def read(data):
     """The sequences in `data`, which must also come back exactly."""
-    symbols, aside = FastaView.split(as_array(data))
-    assert FastaView.join(symbols.values, aside, len(data)).tobytes() == data
+    symbols, side = FastaView.split(as_array(data))
+    assert FastaView.join(symbols.values, side, len(data)).tobytes() == data
     return [
-        part.tobytes() for part in np.split(aside.alphabet[symbols.values], symbols.shape.ends[:-1])
+        part.tobytes() for part in np.split(side.alphabet[symbols.values], symbols.shape.ends[:-1])
     ]
 
 

@@ -16,7 +16,7 @@ from streams import BLOCK, OPTIONS, TEXT, flip, pack, split_blocks
 
 import mdlzip
 from mdlzip import MdlzipError
-from mdlzip.streams import decoder
+from mdlzip.container import decoder
 
 
 class Trickle(io.RawIOBase):

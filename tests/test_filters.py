@@ -12,8 +12,8 @@ from sources import image, machine_code, noise, prose, sound
 
 import mdlzip
 from mdlzip.arrays import as_array
-from mdlzip.views.prefixes import PrefixesFilter
-from mdlzip.views.stride import StrideFilter
+from mdlzip.filters.prefixes import PrefixesFilter
+from mdlzip.filters.stride import StrideFilter
 
 
 def counters():
@@ -48,8 +48,8 @@ def test_no_filter_is_kept_where_none_helps(data):
 def test_every_stride_setting_is_reversible(size):
     data = as_array(noise(size))
     for settings in product((7, 23), (0, 5), range(5), (0, 1)):
-        filtered, aside = StrideFilter.split(data, settings)
-        assert (StrideFilter.join(filtered, aside, size) == data).all()
+        filtered, side = StrideFilter.split(data, settings)
+        assert (StrideFilter.join(filtered, side, size) == data).all()
 
 
 @given(
@@ -57,10 +57,10 @@ def test_every_stride_setting_is_reversible(size):
 )
 def test_prefixes_are_reversible_and_never_longer(parts, counting):
     data = b"".join(parts) * 3
-    filtered, aside = PrefixesFilter.split(as_array(data), (counting,))
+    filtered, side = PrefixesFilter.split(as_array(data), (counting,))
     assert len(filtered) <= len(data)
-    assert PrefixesFilter.join(filtered, aside, len(data)).tobytes() == data
-    assert bytes(prefixes.join(filtered.tolist(), aside)) == data
+    assert PrefixesFilter.join(filtered, side, len(data)).tobytes() == data
+    assert bytes(prefixes.join(filtered.tolist(), side)) == data
 
 
 def test_a_named_chain_is_applied_in_order():

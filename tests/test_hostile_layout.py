@@ -32,21 +32,21 @@ def damaged(string, rng):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damage_is_refused_or_read_as_the_reference_reads_it(name):
     view, reference = VIEWS[name].load(), import_module(f"reference.views.{name}")
-    symbols, aside = view.split(as_array(SAMPLES[name]))
+    symbols, side = view.split(as_array(SAMPLES[name]))
     rng, accepted = np.random.default_rng(0), 0
     for _ in range(1500):
-        layout = list(aside.layout)
+        layout = list(side.layout)
         which = rng.integers(len(layout))
         layout[which] = damaged(layout[which], rng)
-        hostile = replace(aside, layout=tuple(layout))
+        hostile = replace(side, layout=tuple(layout))
         with suppress(MdlzipError):
             shape = view.shape(symbols.shape.n, hostile)
             values = symbols.values % shape.m if shape.m else symbols.values
             data = view.join(values, hostile, 300).tobytes()
             plain = SimpleNamespace(
-                settings=aside.settings,
+                settings=side.settings,
                 layout=[string.tobytes() for string in layout],
-                alphabet=aside.alphabet.tolist(),
+                alphabet=side.alphabet.tolist(),
             )
             assert len(data) <= 300 and data == reference.join(values.tolist(), plain)
             assert shape.lengths.tolist() == reference.shape(shape.n, plain).lengths

@@ -16,8 +16,8 @@ from sources import as_symbols, corpus, noise, prose
 import mdlzip
 from mdlzip.codes.huffman import Huffman
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Shape
 from mdlzip.errors import DamagedError
-from mdlzip.symbols import Shape
 
 
 def optimal_bits(counts):

@@ -13,8 +13,8 @@ from mdlzip.arrays import as_array
 from mdlzip.codes import kt
 from mdlzip.codes.kt import Kt, prediction
 from mdlzip.codes.kt.mixture import mixture_bits
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
-from mdlzip.symbols import Shape, Symbols
 from mdlzip.views.plain import BytesView
 
 

@@ -14,8 +14,8 @@ import mdlzip
 from mdlzip.codes import contexts
 from mdlzip.codes.markov import Markov
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Shape
 from mdlzip.errors import DamagedError
-from mdlzip.symbols import Shape
 
 
 def textbook_bits(data, k):

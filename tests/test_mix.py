@@ -27,15 +27,15 @@ def test_both_decoders_follow_any_recipe(seed):
     singles = [1 << number for number in range(seed % 4, 32, 4)]
     contexts = (*singles, *rng.integers(0, 2**32, seed).tolist())
     tuning = Tuning(*rng.integers(0, (12, 4, 64, 32, 16, 8, 8, 16, 16, 8, 16)).tolist())
-    symbols, aside = BytesView.split(as_array(MIXED))
-    parts = Recipe(contexts, 7 * (seed >= 4), tuning), Decisions.fit(aside.alphabet, symbols.counts)
+    symbols, side = BytesView.split(as_array(MIXED))
+    parts = Recipe(contexts, 7 * (seed >= 4), tuning), Decisions.fit(side.alphabet, symbols.counts)
     model, out = Mix(parts).price(symbols).model, BitWriter()
     model.write(out)
     model.encode(symbols, out)
 
     source, expected = BitReader(out.tobytes()), symbols.values.tolist()
     assert Mix.read(source, symbols.shape).decode(source, symbols.shape).tolist() == expected
-    shape = Shape(symbols.shape.m, [len(MIXED)], alphabet=aside.alphabet.tolist())
+    shape = Shape(symbols.shape.m, [len(MIXED)], alphabet=side.alphabet.tolist())
     assert reference.decode(Reader(out.tobytes()), shape) == expected
 
 

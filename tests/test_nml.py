@@ -15,8 +15,8 @@ from mdlzip.codes.nml import Nml, longest
 from mdlzip.codes.nml.shtarkov import complexity_bits
 from mdlzip.coding import reals
 from mdlzip.coding.bits import BitReader
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.symbols import Shape, Symbols
 
 
 def shuffled(counts):

@@ -20,7 +20,7 @@ from mdlzip.codes.poly.noise import Noise
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.message import read_message
 from mdlzip.options import Choice
-from mdlzip.selection import encode_message
+from mdlzip.search.selection import encode_message
 from mdlzip.views.numbers import NumbersView
 
 CUBIC = [1.5, -2, 0.25, 0.125]
@@ -36,9 +36,9 @@ def save(row, x, y, head=""):
 
 
 def fit(data, order=None):
-    symbols, aside = NumbersView.split(as_array(data))
-    assert NumbersView.join(symbols.values, aside, len(data)).tobytes() == data
-    return Poly.fit(symbols, order), symbols, aside
+    symbols, side = NumbersView.split(as_array(data))
+    assert NumbersView.join(symbols.values, side, len(data)).tobytes() == data
+    return Poly.fit(symbols, order), symbols, side
 
 
 def points(data):
@@ -94,8 +94,8 @@ def test_a_planted_degree_is_recovered(degree, row):
 
 
 def test_the_model_is_reported_in_the_files_units():
-    found, _, aside = fit(save("{:.5f},{:.3f}\n", *planted(n=20000)))
-    units = NumbersView.units(aside)
+    found, _, side = fit(save("{:.5f},{:.3f}\n", *planted(n=20000)))
+    units = NumbersView.units(side)
     assert found.model.coefficients(units) == pytest.approx(CUBIC, abs=0.02)
     assert found.model.function(units)(2.0) == pytest.approx(-0.5, abs=0.03)
     assert found.model.sigma(units) == pytest.approx(0.5, rel=0.06)
@@ -115,9 +115,9 @@ def test_outliers_cost_bits_and_leave_the_degree(outlier, rows):
 
 
 def test_a_missing_value_keeps_its_place():
-    _, symbols, aside = fit(b"y\n0\n1\nNA\n\n9\noops\n25\n")
-    x, y = NumbersView.points(symbols, aside)
-    assert NumbersView.describe(aside) == "numbers, y alone, leaving out 2 unreadable rows"
+    _, symbols, side = fit(b"y\n0\n1\nNA\n\n9\noops\n25\n")
+    x, y = NumbersView.points(symbols, side)
+    assert NumbersView.describe(side) == "numbers, y alone, leaving out 2 unreadable rows"
     assert (x.tolist(), y.tolist()) == ([0, 1, 3, 5], [0, 1, 9, 25])
 
 

@@ -18,8 +18,8 @@ from sources import ROOT, noise
 from streams import BLOCK, COMMAND, FLAGS, TEXT, pack, spawn, split_blocks
 
 import mdlzip
+from mdlzip.container.frames import Header
 from mdlzip.limits import MAX_BLOCK_BYTES
-from mdlzip.streams.container import Header
 
 STORED = ["--code", "stored", "--symbols", "bytes"]
 
@@ -103,7 +103,7 @@ def test_a_write_that_fails_halfway(rest):
 
 ENDLESS_KERNEL = """
 import pathlib, numba
-from mdlzip.streams import encoder
+from mdlzip.container import encoder
 from mdlzip.cli import main
 
 @numba.njit("void(int64)", nogil=True)

@@ -7,9 +7,9 @@ import pytest
 from sources import chain, coin, image, noise, prose
 
 import mdlzip
+from mdlzip.coding.symbols import pieces
 from mdlzip.errors import UnsuitableError
 from mdlzip.registry import CODES, VIEWS
-from mdlzip.symbols import pieces
 
 INPUTS = {
     "coin": coin(),

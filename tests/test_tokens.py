@@ -12,17 +12,17 @@ from sources import chain, coin, corpus, noise, prose
 
 import mdlzip
 from mdlzip.arrays import as_array
-from mdlzip.views.cells import split_rows
-from mdlzip.views.table import read_table
+from mdlzip.text.cells import split_rows
+from mdlzip.text.table import read_table
 from mdlzip.views.tokens import TokensView, render
 
 
 def read(data):
     """The sequences of labels in `data`, which must also come back exactly."""
     data = data.encode() if isinstance(data, str) else data
-    symbols, aside = TokensView.split(as_array(data))
-    assert TokensView.join(symbols.values, aside, len(data)).tobytes() == data
-    labels = TokensView.labels(aside)
+    symbols, side = TokensView.split(as_array(data))
+    assert TokensView.join(symbols.values, side, len(data)).tobytes() == data
+    labels = TokensView.labels(side)
     sequences = np.split(symbols.values, symbols.shape.ends[:-1])
     return [[labels[v].decode(errors="replace") for v in sequence] for sequence in sequences]
 

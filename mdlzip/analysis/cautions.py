@@ -7,8 +7,8 @@ from unicodedata import normalize
 from mdlzip.analysis.labels import decoded
 from mdlzip.analysis.typesetting import shown
 from mdlzip.arrays import Bytes
-from mdlzip.views.columns import find_observations
-from mdlzip.views.table import read_table
+from mdlzip.text.columns import find_observations
+from mdlzip.text.table import read_table
 
 _PADDING = re.compile(r"^[\s\x00]+|[\s\x00.]+$")
 

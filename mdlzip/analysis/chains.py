@@ -3,9 +3,9 @@
 from contextlib import suppress
 from math import log2
 
+from mdlzip.coding.symbols import Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.registry import CODES
-from mdlzip.symbols import Symbols
 
 # The codes whose models are chains of a fixed order. The textbook's comes first.
 CHAIN_CODES = ("markov", "mml", "kt")

@@ -8,8 +8,8 @@ from typing import Any
 from mdlzip.analysis.labels import as_list, decoded, encoded, grouped
 from mdlzip.analysis.typesetting import shown
 from mdlzip.errors import MdlzipError
-from mdlzip.views.marks import text_start
-from mdlzip.views.table import NUMBER, Table
+from mdlzip.text.marks import text_start
+from mdlzip.text.table import NUMBER, Table
 
 MISSING_CELLS = (b"", b"NA")
 LISTED_COLUMNS = 30

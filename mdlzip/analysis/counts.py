@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from mdlzip.arrays import Floats, Integers
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.coding.symbols import Shape, Symbols
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,9 +21,9 @@ class FittedCurve:
 
     @classmethod
     def of(cls, model: Poly, reading: Reading) -> Self:
-        aside = reading.stages[-1].aside
-        x, y = NumbersView.points(reading.symbols, aside)
-        units = NumbersView.units(aside)
+        side = reading.stages[-1].side
+        x, y = NumbersView.points(reading.symbols, side)
+        units = NumbersView.units(side)
         coefficients = model.coefficients(units).tolist()
         return cls(x, y, model.function(units), coefficients, model.sigma(units))
 

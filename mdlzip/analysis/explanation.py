@@ -12,10 +12,10 @@ from mdlzip.analysis.findings import Findings
 from mdlzip.analysis.ranking import NULL, Row, rank
 from mdlzip.analysis.reading import Reading, read
 from mdlzip.analysis.typesetting import to_html, to_text
+from mdlzip.container.frames import Header
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.options import BEST, Choice
 from mdlzip.registry import CODES, CodeEntry
-from mdlzip.streams.container import Header
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import MdlzipError
 from mdlzip.limits import MAX_ALPHABET
-from mdlzip.symbols import Shape, Symbols
 
 LONGEST_LONE_LABEL = 30  # Longer strings, none of which repeats, were meant as sequences.
 

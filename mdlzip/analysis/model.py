@@ -18,10 +18,10 @@ from mdlzip.analysis.reading import file_content, read_labels
 from mdlzip.analysis.transitions import SHOWN_CONTEXTS, chain_transitions
 from mdlzip.analysis.typesetting import Passage, to_html, to_text
 from mdlzip.arrays import Floats, Integers
+from mdlzip.coding.symbols import Shape
 from mdlzip.errors import MdlzipError
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.options import Choice
-from mdlzip.symbols import Shape
 
 MAX_SYMBOLS = 1 << 26
 

@@ -11,13 +11,13 @@ from mdlzip.analysis.reading import Reading
 from mdlzip.codes import contexts
 from mdlzip.codes.markov import parameters
 from mdlzip.coding.bits import BitWriter, natural_bits
-from mdlzip.contest import hypothesise, read_as
+from mdlzip.coding.symbols import Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ORDER
 from mdlzip.message import Hypothesis, Stage, framing_bits, write_message
 from mdlzip.options import symbols_name
 from mdlzip.registry import CODES, VIEWS, CodeEntry
-from mdlzip.symbols import Symbols
+from mdlzip.search.contest import hypothesise, read_as
 
 NULL = "stored"
 ENCODE_ALL_SYMBOLS = 200_000  # Past this many, a row that is far behind is only priced.
@@ -148,7 +148,7 @@ def _order(hypothesis: Hypothesis) -> int | None:
 def _framing(stages: tuple[Stage, ...], symbols: Symbols) -> tuple[int, int]:
     """The bits of the header and of the layout, as written."""
     header_bits = round(framing_bits(stages, symbols) - sum(s.layout_bits for s in stages))
-    settings = sum(natural_bits(value) for stage in stages for value in stage.aside.settings)
+    settings = sum(natural_bits(value) for stage in stages for value in stage.side.settings)
     strings = sum(len(_write(layout)) for stage in stages for layout in stage.layout)
     return header_bits, settings + strings
 

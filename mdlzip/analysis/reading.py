@@ -27,13 +27,13 @@ from mdlzip.analysis.settling import (
 )
 from mdlzip.analysis.typesetting import counted, shown
 from mdlzip.arrays import Bytes, as_array
-from mdlzip.contest import read_as
+from mdlzip.coding.symbols import Symbols
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
 from mdlzip.message import Stage
 from mdlzip.options import Choice, symbols_name
-from mdlzip.symbols import Symbols
-from mdlzip.views.table import read_table
+from mdlzip.search.contest import read_as
+from mdlzip.text.table import read_table
 from mdlzip.views.tokens import render
 
 LISTED_LABELS = 12
@@ -58,7 +58,7 @@ class Reading:
     @cached_property
     def labels(self) -> list[str]:
         last = self.stages[-1]
-        return [] if self.numeric else list(map(decoded, last.view.load().labels(last.aside)))
+        return [] if self.numeric else list(map(decoded, last.view.load().labels(last.side)))
 
     @property
     def sequences(self) -> int:
@@ -128,7 +128,7 @@ def _read_file(data: Bytes, symbols: str | None, notes: list[str]) -> Reading:
 
 def _through(data: Bytes, symbols: str, notes: list[str]) -> Reading:
     stages, values = read_as(data, Choice(symbols=symbols).views)
-    manner = stages[-1].view.load().describe(stages[-1].aside)
+    manner = stages[-1].view.load().describe(stages[-1].side)
     reading = Reading(data, stages, values, manner, list(notes))
     if symbols == "tokens":
         reading.notes.extend(cautions.about_labels(reading.labels))
@@ -150,8 +150,8 @@ def read_labels(
     *filters, view = Choice(symbols=name).views
     if filters or view.numeric:
         raise _not_labels(name)
-    values, aside = view.load().split(array)
-    return Labelled(values, tuple(map(decoded, view.load().labels(aside)))), name
+    values, side = view.load().split(array)
+    return Labelled(values, tuple(map(decoded, view.load().labels(side)))), name
 
 
 def file_content(data: Any, most_bytes: int) -> bytes | None:

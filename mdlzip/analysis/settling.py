@@ -14,10 +14,10 @@ from mdlzip.codes.poly import Poly
 from mdlzip.coding.alphabet import alphabet_bits
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_ALPHABET
+from mdlzip.text.table import NUMBER, Table, read_table
 from mdlzip.views.fasta import FastaView
 from mdlzip.views.numbers import NumbersView
 from mdlzip.views.plain import BitsView, BytesView
-from mdlzip.views.table import NUMBER, Table, read_table
 from mdlzip.views.tokens import TokensView
 
 GLANCE_BYTES = 4096
@@ -104,13 +104,13 @@ def rarely_repeat(n: int, m: int) -> bool:
 
 def _why_not_labels(table: Table) -> str:
     try:
-        symbols, aside = TokensView.split(table.data[:SAMPLE_BYTES])
+        symbols, side = TokensView.split(table.data[:SAMPLE_BYTES])
     except UnsuitableError as error:
         return str(error)
     n, m = symbols.shape.n, symbols.shape.m
     if n == 0:
         return "it has no labels"
-    labels = TokensView.labels(aside)
+    labels = TokensView.labels(side)
     uses = zip(labels, symbols.counts.tolist(), strict=True)
     punctuated = sum(count for label, count in uses if _PUNCTUATED.fullmatch(label))
     if table.separator == b" " and 100 * punctuated > n:
@@ -125,7 +125,7 @@ def _bits_or_bytes(data: Bytes) -> str:
     if not 0 < 8 * len(data) <= DEFAULT_BLOCK_BYTES:
         return "bytes"
     bits, _ = BitsView.split(data[:PRICED_BYTES])
-    whole_bytes, aside = BytesView.split(data[:PRICED_BYTES])
-    as_bytes_bits = best_chain(whole_bytes)[1] + alphabet_bits(aside.alphabet)
+    whole_bytes, side = BytesView.split(data[:PRICED_BYTES])
+    as_bytes_bits = best_chain(whole_bytes)[1] + alphabet_bits(side.alphabet)
     order, as_bits_bits = best_chain(bits)
     return "bits" if as_bits_bits < as_bytes_bits and order <= MAX_BITS_ORDER else "bytes"

@@ -10,10 +10,10 @@ from mdlzip.api import compress
 from mdlzip.arrays import Floats, as_array
 from mdlzip.codes.interface import Fit
 from mdlzip.coding.bits import BitReader, BitWriter, Field
-from mdlzip.contest import read_as
 from mdlzip.errors import DamagedError
 from mdlzip.message import Decoded, Hypothesis, read_message, write_message
 from mdlzip.registry import CODES, VIEWS
+from mdlzip.search.contest import read_as
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from mdlzip.claims.coding import excess_chart
 from mdlzip.claims.lab import Lab, Written
 from mdlzip.claims.theory import CODER, FALSE_FAILURE, coded, most_events, transitions, usually
 from mdlzip.codes.markov import Markov
-from mdlzip.symbols import Shape
+from mdlzip.coding.symbols import Shape
 
 # Three symbols, each of which tends to repeat the last but one.
 SECOND_ORDER = [

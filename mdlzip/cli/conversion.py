@@ -11,11 +11,11 @@ from typing import IO, TypeAlias
 from mdlzip.cli import terminal
 from mdlzip.cli.destination import is_device, open_output, output_path
 from mdlzip.cli.request import STANDARD, Request, open_input, regular_status, shown
+from mdlzip.container.decoder import DecodedBlock, decode_file
+from mdlzip.container.encoder import Encoder
+from mdlzip.container.frames import write_all
+from mdlzip.container.recovery import Recovery
 from mdlzip.errors import DamagedError, MdlzipError
-from mdlzip.streams.container import write_all
-from mdlzip.streams.decoder import DecodedBlock, decode_file
-from mdlzip.streams.encoder import Encoder
-from mdlzip.streams.recovery import Recovery
 
 _CHUNK_BYTES = 1 << 20
 

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import click
 from click.shell_completion import CompletionItem
 
+from mdlzip.container.settings import PRESETS
 from mdlzip.options import BEST
 from mdlzip.registry import CODES, VIEWS
-from mdlzip.streams.settings import PRESETS
 
 Decorator: TypeAlias = Callable[[Any], Any]
 

@@ -10,8 +10,8 @@ from mdlzip.cli.conversion import decoded_blocks
 from mdlzip.cli.request import Request, shown
 from mdlzip.cli.terminal import printable
 from mdlzip.coding.bits import BitReader
-from mdlzip.streams.decoder import DecodedBlock
-from mdlzip.streams.description import Description, describe_block, describe_file
+from mdlzip.container.decoder import DecodedBlock
+from mdlzip.container.description import Description, describe_block, describe_file
 
 MOST_BITS_SHOWN = 2048  # Of one field.
 _BITS_A_LINE = 64

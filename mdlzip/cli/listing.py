@@ -4,7 +4,7 @@ import click
 
 from mdlzip.cli.request import Request, for_each_file, open_input, shown
 from mdlzip.cli.terminal import printable
-from mdlzip.streams.blocks import read_places, skip_block
+from mdlzip.container.blocks import read_places, skip_block
 
 _ROW = "{:>7} {:>7} {:>17} {:>17} {:>7}  {}"
 

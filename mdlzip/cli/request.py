@@ -12,9 +12,9 @@ from typing import IO
 import click
 
 from mdlzip.cli.terminal import reason, say
+from mdlzip.container.settings import block_bytes, thread_count
 from mdlzip.errors import MdlzipError
 from mdlzip.options import BEST, Choice
-from mdlzip.streams.settings import block_bytes, thread_count
 
 STANDARD = "-"  # As a file's name: standard input or output.
 

@@ -54,7 +54,7 @@ def command(file: str | None, seed: int, as_json: bool, plot: Path | None, force
 
 
 def _read(file: str) -> bytes:
-    from mdlzip.streams.container import MAGIC
+    from mdlzip.container.frames import MAGIC
 
     with open_input(Request((file,)), file, compressed=False) as source:
         data = source.read(MAX_FILE_BYTES + 1)

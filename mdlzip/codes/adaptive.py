@@ -6,7 +6,7 @@ from math import inf
 
 from mdlzip.codes.interface import Code, Fit
 from mdlzip.coding.bits import BitWriter
-from mdlzip.symbols import Symbols
+from mdlzip.coding.symbols import Symbols
 
 MAX_SYMBOLS = 1 << 31  # So that a count fits in 32 bits.
 

@@ -13,9 +13,9 @@ from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.frequencies import accumulate
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Shape, Symbols
-from mdlzip.vectors import prefetch
+from mdlzip.coding.symbols import Shape, Symbols
+from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import prefetch
 
 MAX_CELLS = 1 << 26  # m^(k+1), the size of a dense table
 

@@ -15,9 +15,9 @@ import numpy as np
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.codes.interface import Code, Fit, refuse_order
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.kernels import kernel, step
 
 MAX_LENGTH = 56  # A longer word needs counts that grow like Fibonacci's, past any block's size.
 _INDEX_BITS = 10  # The decoder looks up a word's length by so many of its first bits.

@@ -7,9 +7,9 @@ from typing import Self
 
 from mdlzip.arrays import Integers
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ORDER
-from mdlzip.symbols import Shape, Symbols
 
 
 class Code(ABC):

@@ -18,9 +18,9 @@ from mdlzip.arrays import Integers, i64
 from mdlzip.codes import contexts
 from mdlzip.codes.interface import Code, Fit, read_order
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.jit import kernel
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.kernels import kernel
 
 
 @dataclass(eq=False)

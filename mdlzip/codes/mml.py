@@ -26,9 +26,9 @@ from mdlzip.codes.context_tree.grams import deepest_merged, distinct_grams
 from mdlzip.codes.context_tree.model import LEAST_SHARE, ContextTree, Leaf, refuse_length
 from mdlzip.codes.interface import Fit
 from mdlzip.coding.bits import gamma_bits
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ORDER
-from mdlzip.symbols import Shape, Symbols
 
 _DOUBT = 0.15  # How far one order's estimate may be off, once another's is known exactly,
 _DOUBT_BITS = 4  # and in bits besides.

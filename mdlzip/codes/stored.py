@@ -7,8 +7,8 @@ from mdlzip.arrays import Integers, Words, i64
 from mdlzip.codes.interface import Code, Fit, refuse_order
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
-from mdlzip.jit import kernel
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.coding.symbols import Shape, Symbols
+from mdlzip.kernels import kernel
 
 
 class Stored(Code):

@@ -29,9 +29,9 @@ from mdlzip.codes.context_tree import counting
 from mdlzip.codes.context_tree.counting import Counts
 from mdlzip.codes.context_tree.model import LEAST_SHARE, ContextTree, refuse_length
 from mdlzip.codes.interface import Fit
-from mdlzip.jit import kernel
+from mdlzip.coding.symbols import Symbols
+from mdlzip.kernels import kernel
 from mdlzip.limits import MAX_ORDER
-from mdlzip.symbols import Symbols
 
 _SCALES = 1.0, 0.8, 0.65, LEAST_SHARE  # Of the estimated prices in part one.
 _MOST_SAVED = 0.3  # By trying further trees, as a share of part one,

@@ -9,7 +9,7 @@ from bitarray.util import ba2int, int2ba
 
 from mdlzip.arrays import Integers, Words, i64
 from mdlzip.errors import DamagedError, TruncatedError
-from mdlzip.jit import kernel
+from mdlzip.kernels import kernel
 
 Part: TypeAlias = Literal["header", "layout", "model", "data"]
 

@@ -2,7 +2,7 @@
 
 from mdlzip.arrays import Integers, i64
 from mdlzip.coding.range_coder import TOTAL
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 
 @step

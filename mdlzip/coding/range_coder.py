@@ -19,8 +19,8 @@ import numpy as np
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
-from mdlzip.jit import step
-from mdlzip.vectors import load, total
+from mdlzip.kernels import step
+from mdlzip.kernels.vectors import load, total
 
 PRECISION = 24
 TOTAL = 1 << PRECISION

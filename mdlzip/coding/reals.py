@@ -6,7 +6,7 @@ exponent · 2^31 + mantissa. Packed reals compare as their values do. Every oper
 
 from typing import TypeAlias
 
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 Real: TypeAlias = int
 

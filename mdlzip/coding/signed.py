@@ -9,7 +9,7 @@ import numpy as np
 from mdlzip.arrays import Integers, Words, i64
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 
 MAX_DIGITS = 14
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, i64
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 
 Signed = TypeVar("Signed", int, Integers)
 

@@ -1,1 +1,1 @@
-"""The views: each a reversible way to read bytes as symbols, or as other bytes."""
+"""The views: each a reversible way to read bytes as symbols."""

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.coding import varints
+from mdlzip.coding.symbols import Shape, Symbols, histogram
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 from mdlzip.limits import MAX_BLOCK_BYTES
-from mdlzip.symbols import Shape, Symbols, histogram
+from mdlzip.text.marks import FIRST, INSIDE, OPENS, SPACE, TAB, ends_line, text_start
 from mdlzip.views import gaps
 from mdlzip.views.gaps import Gaps, copy_bytes, split_gaps
-from mdlzip.views.interface import Aside, View, check_size
-from mdlzip.views.marks import FIRST, INSIDE, OPENS, SPACE, TAB, ends_line, text_start
+from mdlzip.views.interface import SideInfo, View, check_size
 from mdlzip.views.plain import to_bytes, to_symbols
 
 _HEADER, _COMMENT, _UNKNOWN, _LOWER_A, _LOWER_Z = b">;Naz"
@@ -45,7 +45,7 @@ class FastaView(View):
         return start is not None and not _NOT_A_RESIDUE.search(head, start.end() - 1)
 
     @classmethod
-    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
+    def split(cls, data: Bytes) -> tuple[Symbols, SideInfo]:
         marks, letters = np.zeros(len(data), np.uint8), np.empty(len(data), np.uint8)
         letters = letters[: _mark_letters(data, text_start(data), marks, letters)]
         layout = split_gaps(data, marks)
@@ -62,28 +62,28 @@ class FastaView(View):
             unknown, letters = _runs(is_unknown), letters[~is_unknown]
 
         values, alphabet = to_symbols(letters)
-        aside = Aside((), (*layout, varints.pack(lower), varints.pack(unknown)), alphabet)
-        return Symbols(values, cls.shape(len(values), aside)), aside
+        side = SideInfo((), (*layout, varints.pack(lower), varints.pack(unknown)), alphabet)
+        return Symbols(values, cls.shape(len(values), side)), side
 
     @classmethod
-    def shape(cls, n: int, aside: Aside) -> Shape:
-        groups, text, _, unknown_string = aside.layout
+    def shape(cls, n: int, side: SideInfo) -> Shape:
+        groups, text, _, unknown_string = side.layout
         unknown = _read_runs(unknown_string)
         if unknown[::2].sum() > n:
             raise DamagedError("a run of unknown bases lies past the last letter")
         ends = Gaps.read(groups, text, n + int(unknown[1::2].sum())).sequence_ends(n + len(groups))
         _discount_unknown(unknown, ends)
-        return Shape(n, len(aside.alphabet), ends, alphabet=aside.alphabet)
+        return Shape(n, len(side.alphabet), ends, alphabet=side.alphabet)
 
     @classmethod
-    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
-        groups, text, lower_string, unknown_string = aside.layout
+    def join(cls, values: Integers, side: SideInfo, max_bytes: int) -> Bytes:
+        groups, text, lower_string, unknown_string = side.layout
         lower, unknown = _read_runs(lower_string), _read_runs(unknown_string)
         count = len(values) + int(unknown[1::2].sum())
         check_size(count, max_bytes)
         if lower.sum() > count or unknown.sum() > count:
             raise DamagedError("a run in the layout lies past the last letter")
-        letters = to_bytes(values, aside.alphabet)
+        letters = to_bytes(values, side.alphabet)
         if len(unknown):
             known, letters = letters, np.full(count, _UNKNOWN, np.uint8)
             _place_known(known, unknown, letters)
@@ -92,8 +92,8 @@ class FastaView(View):
         return Gaps.read(groups, text, count).join(letters, _EVERY_BYTE, np.arange(257), max_bytes)
 
     @classmethod
-    def describe(cls, aside: Aside) -> str:
-        return "FASTA, one sequence a record" + ", with N set aside" * (len(aside.layout[3]) > 0)
+    def describe(cls, side: SideInfo) -> str:
+        return "FASTA, one sequence a record" + ", with N set aside" * (len(side.layout[3]) > 0)
 
 
 def _runs(flags: NDArray[np.bool]) -> Integers:

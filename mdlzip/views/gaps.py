@@ -13,11 +13,11 @@ import numpy as np
 from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.coding import varints
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 from mdlzip.limits import MAX_BLOCK_BYTES
-from mdlzip.views.dictionary import Key, new_dictionary, number_of, same_bytes
+from mdlzip.text.dictionary import Key, new_dictionary, number_of, same_bytes
+from mdlzip.text.marks import FIRST, OPENS, item_end
 from mdlzip.views.interface import check_size
-from mdlzip.views.marks import FIRST, OPENS, item_end
 
 LAYOUT = ("groups", "gaps")
 _NEW_FORM = 0  # Other even codes name a known form, and odd ones repeat the group before.

@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import TooLargeError
-from mdlzip.symbols import Shape, Symbols
 
 
 @dataclass(frozen=True, eq=False)
-class Aside:
+class SideInfo:
     """What a view sets aside to restore the bytes exactly.
 
     The settings are small numbers. Each layout string is sent as a message of its own, and holds
@@ -24,14 +24,14 @@ class Aside:
     alphabet: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
 
 
-class Reading:
+class Transform:
     """The part that views and filters share. Neither has instances."""
 
     settings: ClassVar[dict[str, int]] = {}  # The name and largest value of each setting.
     layout: ClassVar[tuple[str, ...]] = ()  # The name of each layout string.
 
 
-class View(Reading, ABC):
+class View(Transform, ABC):
     """Turns bytes into symbols."""
 
     sends_alphabet: ClassVar[bool] = False
@@ -44,31 +44,31 @@ class View(Reading, ABC):
 
     @classmethod
     @abstractmethod
-    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
+    def split(cls, data: Bytes) -> tuple[Symbols, SideInfo]:
         """Read `data`, or raise UnsuitableError to say why not."""
 
     @classmethod
-    def shape(cls, n: int, aside: Aside) -> Shape:
-        """The shape of what `split` gave. Raise DamagedError if `aside` does not fit n."""
-        return Shape.single(n, len(aside.alphabet), aside.alphabet)
+    def shape(cls, n: int, side: SideInfo) -> Shape:
+        """The shape of what `split` gave. Raise DamagedError if `side` does not fit n."""
+        return Shape.single(n, len(side.alphabet), side.alphabet)
 
     @classmethod
     @abstractmethod
-    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
+    def join(cls, values: Integers, side: SideInfo, max_bytes: int) -> Bytes:
         """Undo `split`, with arguments that may be hostile. Call `check_size` before allocating."""
 
     @classmethod
-    def labels(cls, aside: Aside) -> list[bytes]:
+    def labels(cls, side: SideInfo) -> list[bytes]:
         """What each symbol stands for."""
-        return [bytes([byte]) for byte in aside.alphabet.tolist()]
+        return [bytes([byte]) for byte in side.alphabet.tolist()]
 
     @classmethod
     @abstractmethod
-    def describe(cls, aside: Aside) -> str:
+    def describe(cls, side: SideInfo) -> str:
         """How the input was read, in a plain phrase."""
 
 
-class Filter(Reading, ABC):
+class Filter(Transform, ABC):
     """Turns bytes into at most as many bytes, for a further view to read."""
 
     @classmethod
@@ -78,12 +78,12 @@ class Filter(Reading, ABC):
 
     @classmethod
     @abstractmethod
-    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, Aside]:
+    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, SideInfo]:
         """Filter any bytes."""
 
     @classmethod
     @abstractmethod
-    def join(cls, filtered: Bytes, aside: Aside, max_bytes: int) -> Bytes:
+    def join(cls, filtered: Bytes, side: SideInfo, max_bytes: int) -> Bytes:
         """Undo `split`, with arguments that may be hostile. Call `check_size` before allocating."""
 
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from mdlzip.arrays import Bytes, Floats, Integers, i64
 from mdlzip.coding import varints
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.jit import kernel
+from mdlzip.kernels import kernel
 from mdlzip.limits import MAX_BLOCK_BYTES
-from mdlzip.symbols import Shape, Symbols
-from mdlzip.views import gaps, numerals, positions
-from mdlzip.views.columns import (
+from mdlzip.text import numerals
+from mdlzip.text.columns import (
     DECIMALS,
     HIGHEST,
     LENGTH,
@@ -26,12 +26,13 @@ from mdlzip.views.columns import (
     Observations,
     find_observations,
 )
+from mdlzip.text.marks import FIRST, INSIDE
+from mdlzip.text.numerals import MAX_DIGITS, MAX_LENGTH, MAX_SPELLED, STYLE_BITS, Column
+from mdlzip.text.table import SEPARATORS
+from mdlzip.views import gaps, positions
 from mdlzip.views.gaps import Gaps, split_gaps
-from mdlzip.views.interface import Aside, View, check_size
-from mdlzip.views.marks import FIRST, INSIDE
-from mdlzip.views.numerals import MAX_DIGITS, MAX_LENGTH, MAX_SPELLED, STYLE_BITS, Column
+from mdlzip.views.interface import SideInfo, View, check_size
 from mdlzip.views.positions import LARGEST, join_positions, quantile, split_positions, thinned
-from mdlzip.views.table import SEPARATORS
 
 _MAX_SCALE = 1100
 _USUAL_DIGITS = MAX_DIGITS - 2  # This leaves room for outliers a hundred times as large.
@@ -62,7 +63,7 @@ class NumbersView(View):
         return len(lines) >= max(8, len(below_titles) // 56)
 
     @classmethod
-    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
+    def split(cls, data: Bytes) -> tuple[Symbols, SideInfo]:
         found, scales = _within_range(find_observations(data))
         decimals = [quantile(column, 0.02) for column in found.notes[..., DECIMALS].T]
         columns = np.array([*zip(scales, decimals, found.point * len(scales), strict=True)])
@@ -84,30 +85,30 @@ class NumbersView(View):
         for scale, fewest_decimals, style in zip(scales, decimals, usual, strict=True):
             settings += [varints.fold(scale), fewest_decimals, style]
         x = values[:, 0].copy() if has_x else np.subtract(rows, rows[0], dtype=np.int64)
-        aside = Aside((reading, *settings, left_out), (*around, *split_positions(x), *spelling))
-        return Symbols(np.ascontiguousarray(values[:, -1]), _shape(x)), aside
+        side = SideInfo((reading, *settings, left_out), (*around, *split_positions(x), *spelling))
+        return Symbols(np.ascontiguousarray(values[:, -1]), _shape(x)), side
 
     @classmethod
-    def shape(cls, n: int, aside: Aside) -> Shape:
+    def shape(cls, n: int, side: SideInfo) -> Shape:
         if not 0 < n <= MAX_OBSERVATIONS:
             raise DamagedError("n is out of range")
-        groups, text, high, planes, _, _ = aside.layout
-        Gaps.read(groups, text, n << _has_x(aside))  # Most damage shows here, before x is made.
+        groups, text, high, planes, _, _ = side.layout
+        Gaps.read(groups, text, n << _has_x(side))  # Most damage shows here, before x is made.
         return _shape(join_positions(high, planes, n))
 
     @classmethod
-    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
-        groups, text, high, planes, style_string, spare = aside.layout
+    def join(cls, values: Integers, side: SideInfo, max_bytes: int) -> Bytes:
+        groups, text, high, planes, style_string, spare = side.layout
         if values.min() < -LARGEST or values.max() > LARGEST:
             raise DamagedError("a number is out of range")
-        columns = _columns(aside)
-        if _has_x(aside):
+        columns = _columns(side)
+        if _has_x(side):
             values = np.column_stack((join_positions(high, planes, len(values)), values))
         styles = varints.unpack(style_string, 1 << STYLE_BITS)
         if len(styles) > values.size:
             raise DamagedError("there are more styles than numbers")
         styles = np.pad(styles, (0, values.size - len(styles))).reshape(-1, len(columns))
-        styles ^= aside.settings[_STYLES][-len(columns) :]
+        styles ^= side.settings[_STYLES][-len(columns) :]
 
         spelled = np.empty(min(values.size * MAX_SPELLED, max_bytes) + MAX_SPELLED, np.uint8)
         bounds = np.zeros(values.size + 1, np.int64)
@@ -119,24 +120,24 @@ class NumbersView(View):
         return Gaps.read(groups, text, len(items)).join(items, spelled, bounds, max_bytes)
 
     @classmethod
-    def describe(cls, aside: Aside) -> str:
-        separator = list(SEPARATORS.values())[aside.settings[0] // 4]
-        phrase = f"numbers, x and y, {separator}" if _has_x(aside) else "numbers, y alone"
-        phrase += ", with decimal commas" * (aside.settings[0] >> 1 & 1)
-        if left_out := aside.settings[-1]:
+    def describe(cls, side: SideInfo) -> str:
+        separator = list(SEPARATORS.values())[side.settings[0] // 4]
+        phrase = f"numbers, x and y, {separator}" if _has_x(side) else "numbers, y alone"
+        phrase += ", with decimal commas" * (side.settings[0] >> 1 & 1)
+        if left_out := side.settings[-1]:
             phrase += f", leaving out {left_out:,} unreadable row" + "s" * (left_out > 1)
         return phrase
 
     @classmethod
-    def units(cls, aside: Aside) -> tuple[float, float]:
+    def units(cls, side: SideInfo) -> tuple[float, float]:
         """What 1 is worth in the file's own terms, in the integers for x and for y."""
-        x_unit, y_unit = (float(f"1e{-varints.unfold(s)}") for s in aside.settings[_SCALES])
+        x_unit, y_unit = (float(f"1e{-varints.unfold(s)}") for s in side.settings[_SCALES])
         return x_unit, y_unit
 
     @classmethod
-    def points(cls, symbols: Symbols, aside: Aside) -> tuple[Floats, Floats]:
+    def points(cls, symbols: Symbols, side: SideInfo) -> tuple[Floats, Floats]:
         """x and y in the file's own terms. Without a column of x, rows count from 0."""
-        x_unit, y_unit = cls.units(aside)
+        x_unit, y_unit = cls.units(side)
         return np.asarray(symbols.shape.x) * x_unit, symbols.values * y_unit
 
 
@@ -144,16 +145,16 @@ def _shape(x: Integers) -> Shape:
     return Shape(len(x), 0, np.array([len(x)], np.int64), x)
 
 
-def _has_x(aside: Aside) -> int:
-    return aside.settings[0] & 1
+def _has_x(side: SideInfo) -> int:
+    return side.settings[0] & 1
 
 
-def _columns(aside: Aside) -> Integers:
+def _columns(side: SideInfo) -> Integers:
     """The fields of a `Column` for each column in the file."""
-    point = _POINTS[aside.settings[0] >> 1 & 1]
-    both = zip(aside.settings[_SCALES], aside.settings[_DECIMALS], strict=True)
+    point = _POINTS[side.settings[0] >> 1 & 1]
+    both = zip(side.settings[_SCALES], side.settings[_DECIMALS], strict=True)
     columns = np.array([(varints.unfold(scale), decimals, point) for scale, decimals in both])
-    return columns[1 - _has_x(aside) :]
+    return columns[1 - _has_x(side) :]
 
 
 def _within_range(found: Observations) -> tuple[Observations, list[int]]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, u64
+from mdlzip.coding.symbols import Shape, Symbols, histogram
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel
-from mdlzip.symbols import Shape, Symbols, histogram
-from mdlzip.views.interface import Aside, View
+from mdlzip.kernels import kernel
+from mdlzip.views.interface import SideInfo, View
 
 
 class BytesView(View):
@@ -15,17 +15,17 @@ class BytesView(View):
     sends_alphabet = True
 
     @classmethod
-    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
+    def split(cls, data: Bytes) -> tuple[Symbols, SideInfo]:
         values, alphabet = to_symbols(data)
-        aside = Aside(alphabet=alphabet)
-        return Symbols(values, cls.shape(len(data), aside)), aside
+        side = SideInfo(alphabet=alphabet)
+        return Symbols(values, cls.shape(len(data), side)), side
 
     @classmethod
-    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
-        return to_bytes(values, aside.alphabet)
+    def join(cls, values: Integers, side: SideInfo, max_bytes: int) -> Bytes:
+        return to_bytes(values, side.alphabet)
 
     @classmethod
-    def describe(cls, aside: Aside) -> str:
+    def describe(cls, side: SideInfo) -> str:
         return "each byte a symbol, one sequence"
 
 
@@ -35,25 +35,25 @@ class BitsView(View):
     symbols_per_byte = 8
 
     @classmethod
-    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
-        return Symbols(np.unpackbits(data), Shape.single(8 * len(data), 2)), Aside()
+    def split(cls, data: Bytes) -> tuple[Symbols, SideInfo]:
+        return Symbols(np.unpackbits(data), Shape.single(8 * len(data), 2)), SideInfo()
 
     @classmethod
-    def shape(cls, n: int, aside: Aside) -> Shape:
+    def shape(cls, n: int, side: SideInfo) -> Shape:
         if n % 8:
             raise DamagedError("the bits do not make whole bytes")
         return Shape.single(n, 2)
 
     @classmethod
-    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
+    def join(cls, values: Integers, side: SideInfo, max_bytes: int) -> Bytes:
         return np.packbits(values)
 
     @classmethod
-    def labels(cls, aside: Aside) -> list[bytes]:
+    def labels(cls, side: SideInfo) -> list[bytes]:
         return [b"0", b"1"]
 
     @classmethod
-    def describe(cls, aside: Aside) -> str:
+    def describe(cls, side: SideInfo) -> str:
         return "each bit a symbol, one sequence"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from mdlzip.arrays import Bytes, Integers
 from mdlzip.coding import varints
 from mdlzip.errors import DamagedError
-from mdlzip.views.numerals import MAX_DIGITS
+from mdlzip.text.numerals import MAX_DIGITS
 
 LAYOUT = ("x", "low bits of x")
 LARGEST = 10**MAX_DIGITS

@@ -11,18 +11,18 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, as_array, i64, u64
 from mdlzip.coding import varints
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 from mdlzip.limits import MAX_ALPHABET, MAX_BLOCK_BYTES
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.text.cells import mark_cells, unescape
+from mdlzip.text.characters import mark_characters, read_typed
+from mdlzip.text.dictionary import new_dictionary, number_of
+from mdlzip.text.marks import CELL_END, FIRST, INSIDE, OPENS, QUOTE, ROW_END, item_end, text_start
+from mdlzip.text.table import SEPARATORS, read_table
 from mdlzip.views import gaps
-from mdlzip.views.cells import mark_cells, unescape
-from mdlzip.views.characters import mark_characters, read_typed
-from mdlzip.views.dictionary import new_dictionary, number_of
 from mdlzip.views.gaps import Gaps, split_gaps
-from mdlzip.views.interface import Aside, View
-from mdlzip.views.marks import CELL_END, FIRST, INSIDE, OPENS, QUOTE, ROW_END, item_end, text_start
-from mdlzip.views.table import SEPARATORS, read_table
+from mdlzip.views.interface import SideInfo, View
 
 # The setting `reading` is 4 × kind + 2 × (a title or header was skipped) + (one sequence a row).
 _KINDS = ["one character a symbol", *SEPARATORS.values(), "extracted labels"]
@@ -54,36 +54,36 @@ class TokensView(View):
         return has_lines and b" " not in tail and len(set(tail)) <= min(28, len(tail) // 8)
 
     @classmethod
-    def split(cls, data: Bytes) -> tuple[Symbols, Aside]:
+    def split(cls, data: Bytes) -> tuple[Symbols, SideInfo]:
         marks, reading = _mark(data)
         values, labels = _number_labels(data, marks)
-        aside = Aside((reading,), (*split_gaps(data, marks), _pack_labels(labels)))
-        return Symbols(values, cls.shape(len(values), aside)), aside
+        side = SideInfo((reading,), (*split_gaps(data, marks), _pack_labels(labels)))
+        return Symbols(values, cls.shape(len(values), side)), side
 
     @classmethod
-    def shape(cls, n: int, aside: Aside) -> Shape:
-        groups, text, labels = aside.layout
+    def shape(cls, n: int, side: SideInfo) -> Shape:
+        groups, text, labels = side.layout
         m = len(_unpack_labels(labels)[1]) - 1
         if m > n or (n and not m):
             raise DamagedError("the number of labels does not fit the number of symbols")
         return Shape(n, m, Gaps.read(groups, text, n).sequence_ends(n + len(groups)))
 
     @classmethod
-    def join(cls, values: Integers, aside: Aside, max_bytes: int) -> Bytes:
-        groups, text, labels = aside.layout
+    def join(cls, values: Integers, side: SideInfo, max_bytes: int) -> Bytes:
+        groups, text, labels = side.layout
         return Gaps.read(groups, text, len(values)).join(values, *_unpack_labels(labels), max_bytes)
 
     @classmethod
-    def labels(cls, aside: Aside) -> list[bytes]:
-        text, bounds = _unpack_labels(aside.layout[-1])
+    def labels(cls, side: SideInfo) -> list[bytes]:
+        text, bounds = _unpack_labels(side.layout[-1])
         spellings = [label.tobytes() for label in np.split(text, bounds[1:])[:-1]]
-        if aside.settings[0] // 4 == _EXTRACTED:
+        if side.settings[0] // 4 == _EXTRACTED:
             spellings = [b"" if label == _EMPTY_LABEL else label for label in spellings]
         return list(map(unescape, spellings))
 
     @classmethod
-    def describe(cls, aside: Aside) -> str:
-        (reading,) = aside.settings
+    def describe(cls, side: SideInfo) -> str:
+        (reading,) = side.settings
         phrase = f"{_KINDS[reading // 4]}, one sequence" + " a row" * (reading & 1)
         return phrase + ", below a title or header" * (reading >> 1 & 1)
 

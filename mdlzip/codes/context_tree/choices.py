@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding import range_coder as rc
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 ZOOMS = 8  # The contexts that a number uses, one for each halving of its range.
 _MEMORY = 1 << 11  # A context's weights are halved when their sum passes this.

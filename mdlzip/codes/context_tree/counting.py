@@ -8,8 +8,8 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Floats, Integers, i64, u64
 from mdlzip.codes.context_tree.grams import deepest_merged, distinct_grams, occurrences, position_of
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Symbols
+from mdlzip.coding.symbols import Symbols
+from mdlzip.kernels import kernel, step
 
 MAX_NODES = 1 << 22
 MAX_ENTRIES = 1 << 23  # An entry is a symbol that occurs at a node.

@@ -16,11 +16,11 @@ from mdlzip.codes.context_tree.counting import MAX_ENTRIES, MAX_NODES, Counts, e
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.frequencies import accumulate
+from mdlzip.coding.symbols import Shape
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Shape
+from mdlzip.kernels import kernel, step
 
-FIRST, SIZE, DEPTH, SPLIT = range(4)  # The columns of `Table.nodes`.
+FIRST, SIZE, DEPTH, SPLIT = range(4)  # The columns of `Nodes.nodes`.
 
 # Where each group of contexts begins.
 _SPLIT = theta.FORK_CONTEXTS
@@ -35,7 +35,7 @@ _ODDS[-ZOOMS:, 1] = 63, 15, 5, 5, 5, 5, 5, 5  # In a busy family, the level is m
 _NEXT, _STOP, _ELDEST, _MASS = range(4)  # The columns of the stack of unfinished families.
 
 
-class Table(NamedTuple):
+class Nodes(NamedTuple):
     """The tree as it was sent. A split node has SIZE children from FIRST, a leaf SIZE entries."""
 
     nodes: Integers
@@ -55,7 +55,7 @@ class _Plan(NamedTuple):
 
 def describe(
     counts: Counts, shape: Shape, depth: int, split: Bytes | None
-) -> tuple[Table, BitWriter, float]:
+) -> tuple[Nodes, BitWriter, float]:
     """The tree with these nodes split, or all: its table, its bits, and its leaves' data bits."""
     nodes = int(counts.depth.searchsorted(np.uint8(depth), side="right"))
     plan = _Plan(
@@ -70,7 +70,7 @@ def describe(
     return table, out, data_bits
 
 
-def read_table(source: BitReader, shape: Shape, depth: int, says_splits: bool) -> Table:
+def read_nodes(source: BitReader, shape: Shape, depth: int, says_splits: bool) -> Nodes:
     counts, words = no_counts(), source.words()
     plan = _Plan(shape.n, shape.m, depth, counts, counts.depth, says_splits)
     most = shape.n * (depth + 1)
@@ -81,8 +81,8 @@ def read_table(source: BitReader, shape: Shape, depth: int, says_splits: bool) -
 
 def _run(
     plan: _Plan, words: Words, nodes: int, symbols: int, reading: bool
-) -> tuple[Table, rc.Coder, float]:
-    table = Table(
+) -> tuple[Nodes, rc.Coder, float]:
+    table = Nodes(
         np.empty((nodes, 4), np.uint32),
         np.zeros(nodes, np.uint32),
         np.empty(symbols + nodes, np.uint16),
@@ -94,13 +94,13 @@ def _run(
     if nodes == 0:
         raise DamagedError("the context tree is too large, or is cut short")
     cumulative = table.cumulative[: stop + rc.OVERREAD]
-    used = Table(table.nodes[:nodes], table.origin, table.symbol[:stop], cumulative)
+    used = Nodes(table.nodes[:nodes], table.origin, table.symbol[:stop], cumulative)
     return used, load(channel), data_bits
 
 
 @kernel
 def _send_tree(
-    channel: Channel, plan: _Plan, forks: theta.Forks, stack: Integers, table: Table
+    channel: Channel, plan: _Plan, forks: theta.Forks, stack: Integers, table: Nodes
 ) -> tuple[int, int, float]:
     """Fill `table`. Returns its nodes (0 if it overflows), its entries, and the data's cost."""
     store(channel, rc.start_decoder(channel.words) if channel.reading else rc.start_encoder())
@@ -146,7 +146,7 @@ def _push(stack: Integers, depth: int, eldest: int, size: int, mass: int) -> Non
 
 
 @step
-def _set(table: Table, node: int, first: int, size: int, depth: int, split: bool) -> None:
+def _set(table: Nodes, node: int, first: int, size: int, depth: int, split: bool) -> None:
     table.nodes[node, FIRST], table.nodes[node, SIZE] = first, size
     table.nodes[node, DEPTH], table.nodes[node, SPLIT] = depth, split
 
@@ -224,7 +224,7 @@ def _best_level(
 
 
 @step
-def _fill_leaf(table: Table, entry: int, forks: theta.Forks, tips: Integers) -> float:
+def _fill_leaf(table: Nodes, entry: int, forks: theta.Forks, tips: Integers) -> float:
     """Give the leaf its symbols and intervals. Returns what the writer's symbols then cost."""
     size, half = len(tips), len(forks.times) // 2
     weights = forks.expected[-1, :size]  # No node is split at the depth that would use this row.

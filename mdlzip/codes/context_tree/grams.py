@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdlzip.arrays import Integers, i64, u64
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Symbols
+from mdlzip.coding.symbols import Symbols
+from mdlzip.kernels import kernel, step
 
 _KEY_BITS = 62
 _FIRST_SLOTS, _MOST_SLOTS = 1 << 20, 1 << 22

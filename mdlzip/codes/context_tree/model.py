@@ -11,12 +11,12 @@ from mdlzip.arrays import Bytes, Floats, Integers
 from mdlzip.codes import contexts
 from mdlzip.codes.context_tree import walk
 from mdlzip.codes.context_tree.counting import Counts
-from mdlzip.codes.context_tree.description import DEPTH, SPLIT, Table, describe, read_table
+from mdlzip.codes.context_tree.description import DEPTH, SPLIT, Nodes, describe, read_nodes
 from mdlzip.codes.interface import Code, Fit, read_order
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.range_coder import TOTAL
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.symbols import Shape, Symbols
 
 MAX_SYMBOLS = (1 << 32) - 1
 
@@ -40,7 +40,7 @@ class Fitting:
 @dataclass(eq=False)
 class ContextTree(Code):
     order: int
-    table: Table
+    table: Nodes
     fitting: Fitting | None = None
 
     variable_order: ClassVar[bool]
@@ -71,7 +71,7 @@ class ContextTree(Code):
             raise DamagedError("n is out of range")
         order = read_order(source)
         source.field("tree and parameters" if cls.variable_order else "parameters")
-        return cls(order, read_table(source, shape, order, cls.variable_order))
+        return cls(order, read_nodes(source, shape, order, cls.variable_order))
 
     def encode(self, symbols: Symbols, out: BitWriter) -> None:
         walk.encode(self.table, symbols, self._uniform, self._fitted.data_bits, out)

@@ -12,7 +12,7 @@ import numpy as np
 
 from mdlzip.arrays import Integers, i64
 from mdlzip.codes.context_tree.choices import ZOOMS, Channel, flag, number
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 SHARE_BITS = 30
 WHOLE = 1 << SHARE_BITS

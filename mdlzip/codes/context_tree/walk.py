@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
-from mdlzip.codes.context_tree.description import DEPTH, FIRST, SIZE, SPLIT, Table
+from mdlzip.codes.context_tree.description import DEPTH, FIRST, SIZE, SPLIT, Nodes
 from mdlzip.codes.context_tree.grams import first_slot
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Shape, Symbols
-from mdlzip.vectors import prefetch
+from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import prefetch
 
 _SALT = randbits(62)  # So that no message can be made to crowd the hash table.
 
@@ -31,14 +31,14 @@ class _Links(NamedTuple):
     salt: int
 
 
-def encode(table: Table, symbols: Symbols, uniform: int, data_bits: float, out: BitWriter) -> None:
+def encode(table: Nodes, symbols: Symbols, uniform: int, data_bits: float, out: BitWriter) -> None:
     """The first `uniform` symbols of each sequence are coded uniformly, as are any with no leaf."""
     shape, words = symbols.shape, rc.room_for(data_bits + symbols.shape.n / 64)
     coder, _ = _code(False, words, symbols.values, shape.ends, shape.m, uniform, table, _new(table))
     rc.finish_encoder(coder, words, out)
 
 
-def decode(table: Table, source: BitReader, shape: Shape, uniform: int) -> Integers:
+def decode(table: Nodes, source: BitReader, shape: Shape, uniform: int) -> Integers:
     words, values = source.words(), shape.empty()
     coder, whole = _code(True, words, values, shape.ends, shape.m, uniform, table, _new(table))
     if not whole:
@@ -47,7 +47,7 @@ def decode(table: Table, source: BitReader, shape: Shape, uniform: int) -> Integ
     return values
 
 
-def _new(table: Table) -> _Links:
+def _new(table: Nodes) -> _Links:
     nodes = len(table.nodes)
     return _Links(
         np.zeros(len(table.symbol), np.uint32),
@@ -65,7 +65,7 @@ def _code(
     ends: Integers,
     m: int,
     uniform: int,
-    table: Table,
+    table: Nodes,
     links: _Links,
 ) -> tuple[rc.Coder, bool]:
     coder = rc.start_decoder(words) if reading else rc.start_encoder()

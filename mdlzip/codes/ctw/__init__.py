@@ -28,8 +28,8 @@ from mdlzip.codes.interface import Fit, read_order
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.splits import Splits
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.symbols import Shape, Symbols
 
 SHORT_SYMBOLS = 1 << 13  # Up to here, every candidate is tried on the whole input.
 

@@ -10,8 +10,8 @@ import numpy as np
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.reals import ONE, POINT, fixed, over, plus, real, times
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Shape
+from mdlzip.coding.symbols import Shape
+from mdlzip.kernels import kernel, step
 
 MAX_NODES = 1 << 23  # A whole tree of depth 22. A deeper one stops growing when it has this many.
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding import range_coder as rc
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Shape
+from mdlzip.coding.symbols import Shape
+from mdlzip.kernels import kernel, step
 
 
 class Constants(NamedTuple):

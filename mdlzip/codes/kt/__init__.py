@@ -25,9 +25,9 @@ from mdlzip.codes.interface import Fit, read_order
 from mdlzip.codes.kt import prediction
 from mdlzip.codes.kt.mixture import mixture_bits
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES
-from mdlzip.symbols import Shape, Symbols
 
 SEARCHED_SYMBOLS = DEFAULT_BLOCK_BYTES  # A longer input gets the order that suits its start.
 

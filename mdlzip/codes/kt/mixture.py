@@ -14,8 +14,8 @@ from math import lgamma, log, log2
 import numpy as np
 
 from mdlzip.arrays import Floats, Integers, i64, u64
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Symbols
+from mdlzip.coding.symbols import Symbols
+from mdlzip.kernels import kernel, step
 
 _LENGTH_BITS = 6
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1

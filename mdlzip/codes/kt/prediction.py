@@ -14,9 +14,9 @@ import numpy as np
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.kernels import kernel, step
 
 MAX_NODES = 1 << 23
 

@@ -27,8 +27,8 @@ from mdlzip.codes.mix.recipe import Recipe
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.splits import Splits
+from mdlzip.coding.symbols import Shape, Symbols, histogram
 from mdlzip.errors import DamagedError, TruncatedError, UnsuitableError
-from mdlzip.symbols import Shape, Symbols, histogram
 from mdlzip.views.plain import to_bytes
 
 MAX_SYMBOLS = 1 << 30

@@ -8,8 +8,8 @@ import numpy as np
 from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.codes.mix.histories import HISTORIES, LANES, NEXT, ONE_SIDED
 from mdlzip.codes.mix.mixer import STRETCH, Inputs
-from mdlzip.jit import step
-from mdlzip.vectors import load, store, total, where
+from mdlzip.kernels import step
+from mdlzip.kernels.vectors import load, store, total, where
 
 BUCKETS, _HISTORIES, _BELIEFS, _ODDS, SCRATCH = (row * LANES for row in range(5))
 

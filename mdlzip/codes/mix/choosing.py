@@ -16,8 +16,8 @@ from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.predictor import TRACE, run
 from mdlzip.codes.mix.recipe import MAX_CONTEXTS, MAX_LINE_BITS, Recipe, Tuning
 from mdlzip.coding.range_coder import room_for
-from mdlzip.symbols import pieces
-from mdlzip.views.stride import likely_strides
+from mdlzip.coding.symbols import pieces
+from mdlzip.filters.stride import likely_strides
 
 _ORDERS = ["BYTE_1", "BYTE_2", "BYTE_3", "BYTE_4", "BYTE_5", "BYTE_6", "BYTES_7_8", "BYTES_9_12"]
 _COMMON = [" ".join(_ORDERS[:order]) for order in (0, 1, 2, 3, 4, 6)] + [

@@ -10,7 +10,7 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Integers
 from mdlzip.coding.splits import Splits
-from mdlzip.symbols import histogram
+from mdlzip.coding.symbols import histogram
 
 BUCKET_NODES = 15
 THRESHOLD, CHILD, NEXT_SLOT = 0, 1, 3  # Columns of `nodes`. The last two are pairs: no, and yes.

@@ -5,7 +5,7 @@ import numpy as np
 from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.codes.mix import feature
 from mdlzip.codes.mix.feature import FEATURES
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 # After the features, the same array holds what it takes to keep them up.
 _LINE, _LINE_BEFORE, _DEPTH, _FIELDS = range(FEATURES, FEATURES + 4)

@@ -7,8 +7,8 @@ the histories of 15 decisions. A context may use either bucket of one pair.
 import numpy as np
 
 from mdlzip.arrays import Bytes, i64, u64
-from mdlzip.jit import step
-from mdlzip.vectors import Vector, aligned_zeros, load, store
+from mdlzip.kernels import step
+from mdlzip.kernels.vectors import Vector, aligned_zeros, load, store
 
 LANES = 16  # One for each context, and the last for the match model.
 LINE = 64

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
-from mdlzip.jit import step
-from mdlzip.vectors import prefetch
+from mdlzip.kernels import step
+from mdlzip.kernels.vectors import prefetch
 
 # The state: where the match goes on, its length or 0, its misses, and each finder's hash.
 _NEXT, _LENGTH, _MISSES, _HASHES = range(4)

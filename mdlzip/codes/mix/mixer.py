@@ -9,8 +9,8 @@ import numpy as np
 
 from mdlzip.arrays import Integers, i64, u64
 from mdlzip.codes.mix.histories import LANES
-from mdlzip.jit import step
-from mdlzip.vectors import Vector, aligned_zeros, load, store, total
+from mdlzip.kernels import step
+from mdlzip.kernels.vectors import Vector, aligned_zeros, load, store, total
 
 MAX_ODDS = 3071
 SET = 3 * LANES  # Weights in a set: one for each input.

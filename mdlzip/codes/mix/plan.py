@@ -9,8 +9,8 @@ from mdlzip.codes.mix.decisions import Decisions
 from mdlzip.codes.mix.feature import FEATURES
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.recipe import Recipe
-from mdlzip.jit import step
-from mdlzip.vectors import Vector, load
+from mdlzip.kernels import step
+from mdlzip.kernels.vectors import Vector, load
 
 # Odd multipliers that make a hash of features: one row a feature, and one to tell lanes apart.
 _MULTIPLIERS = np.array(

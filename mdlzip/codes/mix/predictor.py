@@ -17,8 +17,8 @@ from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.plan import Plan, context_hashes, plan_for
 from mdlzip.codes.mix.recipe import Recipe
 from mdlzip.coding import range_coder as rc
-from mdlzip.jit import kernel, step
-from mdlzip.vectors import aligned_zeros, convert, load, prefetch, store
+from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import aligned_zeros, convert, load, prefetch, store
 
 TRACE = LANES + 2  # A decision's trace is each lane's log odds, the mixed log odds, and the answer.
 

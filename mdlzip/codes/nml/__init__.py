@@ -21,9 +21,9 @@ from mdlzip.codes.nml import shtarkov
 from mdlzip.codes.nml.counts import put_counts, take_counts
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import Shape, Symbols
+from mdlzip.kernels import kernel, step
 
 MAX_BINARY_SYMBOLS = 1 << 20
 MAX_SYMBOLS = 1 << 16

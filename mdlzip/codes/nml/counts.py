@@ -7,7 +7,7 @@ below the coder's unit, and is then sent as a chain of steps whose product that 
 from mdlzip.arrays import Integers, Words
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.reals import POINT, Real, exponent, fixed, over, plus, real, times
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 _PRECISE = 1 << 12  # A frequency this large is within 0.0004 bits of its probability.
 

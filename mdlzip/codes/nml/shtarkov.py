@@ -10,7 +10,7 @@ import numpy as np
 
 from mdlzip.arrays import Integers
 from mdlzip.coding.reals import ONE, Real, over, plus, real, times
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 
 _FRACTION_BITS = 40  # Of the terms of C(2, n). Times n ≤ 2^16, they fit in a word.
 

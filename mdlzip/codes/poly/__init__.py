@@ -20,8 +20,8 @@ from mdlzip.codes.poly.curve import MAX_DEGREE, Curve
 from mdlzip.codes.poly.noise import Noise
 from mdlzip.codes.poly.regression import candidate_curves
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
-from mdlzip.symbols import Shape, Symbols
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ from mdlzip.arrays import Integers, i64
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits, natural_bits
 from mdlzip.coding.varints import fold, unfold
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 
 MAX_DEGREE = 24
 FINEST = -24  # The lowest precision.

@@ -16,7 +16,7 @@ from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.frequencies import accumulate
 from mdlzip.coding.varints import fold, unfold
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 
 SCALE_BITS = 9
 _MAX_SCALE = 2**SCALE_BITS - 1

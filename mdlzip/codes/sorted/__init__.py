@@ -27,8 +27,8 @@ from mdlzip.codes.sorted.streams import Lookup, locate, read_streams, write_stre
 from mdlzip.codes.sorted.tables import Tables
 from mdlzip.codes.sorted.transform import MAX_LANES, Lanes, invert, sort_into_runs
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.symbols import Shape, Symbols
 
 MAX_SYMBOLS = 1 << 28
 

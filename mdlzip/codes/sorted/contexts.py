@@ -15,8 +15,8 @@ from mdlzip.codes.sorted.runs import BASES, LENGTH, RANK, ROW
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.signed import read_signed, write_signed
 from mdlzip.errors import DamagedError
-from mdlzip.jit import step
-from mdlzip.vectors import Vector, load, store, total
+from mdlzip.kernels import step
+from mdlzip.kernels.vectors import Vector, load, store, total
 
 AVERAGES = 8
 PROPERTIES = 2 * AVERAGES

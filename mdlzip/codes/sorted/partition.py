@@ -13,8 +13,8 @@ from mdlzip.arrays import Floats, Integers, i64
 from mdlzip.codes.sorted.runs import ROW
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.vectors import load, store
+from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import load, store
 
 MAX_LEAVES = 256
 Grid = tuple[int, int, int]

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64, u64
-from mdlzip.jit import kernel, step
-from mdlzip.vectors import load, store, where
+from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import load, store, where
 
 RANK, LENGTH = 0, 1
 ROW = 32  # Tables have this many entries: one a token, and an end.

@@ -19,8 +19,8 @@ from mdlzip.codes.sorted.contexts import (
     start,
 )
 from mdlzip.codes.sorted.runs import LENGTH, RANK, ROW, Runs
-from mdlzip.jit import kernel, step
-from mdlzip.vectors import Vector, convert, load, store
+from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import Vector, convert, load, store
 
 _SIGNALS = (0, 0, 0, 1, 1, 1, 2, 3)
 _RATES = (1, 3, 5, 0, 2, 4, 2, 2)

@@ -14,8 +14,8 @@ from mdlzip.codes.sorted.transform import SPILL, append_run, new_links
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.vectors import load, total
+from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import load, total
 
 
 class Lookup(NamedTuple):

@@ -17,7 +17,7 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.range_coder import PRECISION, TOTAL
 from mdlzip.coding.signed import read_signed, write_signed
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
+from mdlzip.kernels import kernel, step
 
 _MAX_ODDS = 256  # Log odds are in sixteenths of a bit.
 _FIRST_ODDS = -24

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
-from mdlzip.jit import kernel, step
-from mdlzip.vectors import load, prefetch, store
+from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import load, prefetch, store
 
 MAX_LANES = 1024
 SPILL = 16  # `append_run` writes this many links at a time, and so past the run's end.

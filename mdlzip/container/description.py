@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any, get_args
 
 from mdlzip.coding.bits import Part
+from mdlzip.container.decoder import DecodedBlock
 from mdlzip.options import symbols_name
-from mdlzip.streams.decoder import DecodedBlock
 
 _HYPOTHESIS = ("code", "symbols", "order")
 

@@ -6,11 +6,11 @@ from math import inf
 import numpy as np
 
 from mdlzip.arrays import Bytes
+from mdlzip.coding.symbols import Shape, Symbols, pieces
 from mdlzip.errors import UnsuitableError
+from mdlzip.filters.repeats import repeated_share
 from mdlzip.registry import CODES, CodeEntry, ViewEntry
-from mdlzip.symbols import Shape, Symbols, pieces
 from mdlzip.views.plain import BytesView
-from mdlzip.views.repeats import repeated_share
 
 Proposal = tuple[ViewEntry, tuple[int, ...]]  # A filter and its settings.
 
@@ -114,7 +114,7 @@ def _price_filtered(code: CodeEntry, proposal: Proposal | None, sample: list[Byt
     strings = [[piece] for piece in sample]
     if proposal:
         splits = [proposal[0].load().split(piece, proposal[1]) for piece in sample]
-        strings = [[filtered, *aside.layout] for filtered, aside in splits]
+        strings = [[filtered, *side.layout] for filtered, side in splits]
     joined = [np.concatenate(parts) for parts in zip(*strings, strict=True)]
     return sum(_price(code, BytesView.split(string)[0]) for string in joined if len(string))
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.views.interface import Aside, Filter, check_size
+from mdlzip.kernels import kernel, step
+from mdlzip.views.interface import Filter, SideInfo, check_size
 
 _FIELDS = 3  # A copy is the bytes kept before it, its length, and its distance.
 _SHORTEST_GAP = 8
@@ -30,16 +30,16 @@ class RepeatsFilter(Filter):
         return [()] if len(data) > 2 * _SHORTEST_RARE else []
 
     @classmethod
-    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, Aside]:
+    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, SideInfo]:
         copies = _find(data)
         rest = np.empty(len(data) - int(copies[:, 1].sum()), np.uint8)
         _move(data, copies, rest, False)
         planes = copies.astype(">u4").view(np.uint8).T.flatten()
-        return rest, Aside(layout=(planes,))
+        return rest, SideInfo(layout=(planes,))
 
     @classmethod
-    def join(cls, filtered: Bytes, aside: Aside, max_bytes: int) -> Bytes:
-        (planes,) = aside.layout
+    def join(cls, filtered: Bytes, side: SideInfo, max_bytes: int) -> Bytes:
+        (planes,) = side.layout
         if len(planes) % (4 * _FIELDS):
             raise DamagedError("the list of copies is cut short")
         copies = planes.reshape(4 * _FIELDS, -1).T.copy().view(">u4").astype(np.int64)

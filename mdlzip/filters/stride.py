@@ -10,9 +10,9 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Integers
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel
-from mdlzip.vectors import load, total, where
-from mdlzip.views.interface import Aside, Filter
+from mdlzip.kernels import kernel
+from mdlzip.kernels.vectors import load, total, where
+from mdlzip.views.interface import Filter, SideInfo
 
 _WIDTHS = (0, 1, 2, 4, 8)  # Of the little-endian integers to subtract. 0 subtracts nothing.
 _LONGEST_STRIDE = 4096
@@ -41,7 +41,7 @@ class StrideFilter(Filter):
         return found
 
     @classmethod
-    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, Aside]:
+    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, SideInfo]:
         filtered = data.copy()
         records, width, planes = _records(filtered, settings)
         if width:
@@ -51,11 +51,11 @@ class StrideFilter(Filter):
             fields[1:] = change << 1 ^ change >> 8 * width - 1
         if planes:
             records[:] = records.T.reshape(records.shape).copy()
-        return filtered, Aside(settings)
+        return filtered, SideInfo(settings)
 
     @classmethod
-    def join(cls, filtered: Bytes, aside: Aside, max_bytes: int) -> Bytes:
-        records, width, planes = _records(filtered, aside.settings)
+    def join(cls, filtered: Bytes, side: SideInfo, max_bytes: int) -> Bytes:
+        records, width, planes = _records(filtered, side.settings)
         if planes:
             records[:] = records.reshape(records.shape[::-1]).T.copy()
         if width:

@@ -6,13 +6,13 @@ from math import inf
 
 from mdlzip.arrays import Bytes
 from mdlzip.coding.bits import BitWriter
-from mdlzip.contest import BYTES, TWO_PART, Contest, Stages, apply_filter, stage_for
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_FILTERS
 from mdlzip.message import Hypothesis, write_message
 from mdlzip.options import BEST, Choice
 from mdlzip.registry import CODES, VIEWS, ViewEntry
-from mdlzip.screening import NEGLIGIBLE, close_filters, proposals_of
+from mdlzip.search.contest import BYTES, TWO_PART, Contest, Stages, apply_filter, stage_for
+from mdlzip.search.screening import NEGLIGIBLE, close_filters, proposals_of
 
 # Another view is priced on a block only if it beats `bytes` on starts of these sizes.
 _TRIAL_BYTES = (1 << 10, 1 << 15)
@@ -85,7 +85,7 @@ def _follow(guide: Stages, contest: Contest, data: Bytes) -> None:
     stages: Stages = ()
     judge = next(code for code in contest.codes if code.general)
     for stage in (stage for stage in guide[:-1] if stage.view.local):
-        if proposal := close_filters(data, [None, (stage.view, stage.aside.settings)], judge)[0]:
+        if proposal := close_filters(data, [None, (stage.view, stage.side.settings)], judge)[0]:
             stages, data = apply_filter(stages, data, proposal, contest.layout_codes)
     contest.enter(data, [view], stages)
 
@@ -143,9 +143,9 @@ def _shortenings(
     """The output of each filter that removes something, and `data` unless one is trusted."""
     trusted = False
     for entry, settings in proposals_of(filters, data):
-        filtered, aside = entry.load().split(data, settings)
+        filtered, side = entry.load().split(data, settings)
         if len(filtered) < len(data) * (1 - NEGLIGIBLE):
-            yield (*stages, stage_for(entry, aside)), filtered
+            yield (*stages, stage_for(entry, side)), filtered
             trusted = len(data) > _PRICE_BOTH_BYTES
         del filtered
     if not trusted:

@@ -17,7 +17,7 @@ from mdlzip.forking import guard_forks
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from mdlzip([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 guard_forks()

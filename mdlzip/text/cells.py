@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdlzip.arrays import Bytes, i64, u64
-from mdlzip.jit import kernel, step
-from mdlzip.views.marks import (
+from mdlzip.kernels import kernel, step
+from mdlzip.text.marks import (
     CELL_END,
     FIRST,
     INSIDE,

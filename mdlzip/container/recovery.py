@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from os import SEEK_END
 from typing import IO
 
+from mdlzip.container import frames
+from mdlzip.container.blocks import Place, check_total, read_block
+from mdlzip.container.decoder import decode_blocks
+from mdlzip.container.frames import MAGIC, MARKER, Header
 from mdlzip.errors import DamagedError, MdlzipError, UnsupportedError
-from mdlzip.streams import container
-from mdlzip.streams.blocks import Place, check_total, read_block
-from mdlzip.streams.container import MAGIC, MARKER, Header
-from mdlzip.streams.decoder import decode_blocks
 
 _OPENING = re.compile(re.escape(MAGIC) + b"|" + re.escape(MARKER))
 _SCAN_BYTES = 1 << 16
@@ -73,7 +73,7 @@ class Recovery:
             opens_stream = opening[0] == MAGIC
         self._file.seek(at + (len(MAGIC) + 1 if opens_stream else len(MARKER)))
         with suppress(DamagedError):
-            read = container.read_sizes if opens_stream else container.read_after_marker
+            read = frames.read_sizes if opens_stream else frames.read_after_marker
             header = read(self._file)
             if at + header.block_bytes <= self._file_bytes:
                 return _Found(header, at)
@@ -101,7 +101,7 @@ class Recovery:
         if damaged:
             end = self._file.seek(damaged.at + damaged.header.block_bytes)
             with suppress(MdlzipError):
-                container.read_header(self._file, damaged.header)
+                frames.read_header(self._file, damaged.header)
                 return end
         return None
 
@@ -113,7 +113,7 @@ class Recovery:
 
     def _read(self, at: int, size_bytes: int) -> bytes:
         self._file.seek(at)
-        return container.read_up_to(self._file, size_bytes)
+        return frames.read_up_to(self._file, size_bytes)
 
     def _note_skipped(self, start: int, stop: int) -> None:
         if start < stop:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 Key: TypeAlias = tuple[int, int, int, int, int]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mdlzip.arrays import Bytes, i64, u64
 from mdlzip.coding.varints import fold, unfold
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 MAX_LENGTH = 48
 MAX_DIGITS = 16  # Of a column's integers.

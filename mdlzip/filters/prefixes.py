@@ -9,10 +9,10 @@ from typing import ClassVar
 import numpy as np
 
 from mdlzip.arrays import Bytes, i64, u64
+from mdlzip.coding.symbols import pieces
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.symbols import pieces
-from mdlzip.views.interface import Aside, Filter, check_size
+from mdlzip.kernels import kernel, step
+from mdlzip.views.interface import Filter, SideInfo, check_size
 
 # A line's first byte counts what is kept of the line before, or what is dropped from its end.
 _OFF, _KEPT, _DROPPED = range(3)
@@ -38,16 +38,16 @@ class PrefixesFilter(Filter):
         )
 
     @classmethod
-    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, Aside]:
+    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, SideInfo]:
         filtered = np.empty_like(data)
         size = _shorten(data, settings[0] == _DROPPED, filtered) if settings[0] else -1
-        return (data, Aside((_OFF,))) if size < 0 else (filtered[:size], Aside(settings))
+        return (data, SideInfo((_OFF,))) if size < 0 else (filtered[:size], SideInfo(settings))
 
     @classmethod
-    def join(cls, filtered: Bytes, aside: Aside, max_bytes: int) -> Bytes:
-        if aside.settings[0] == _OFF:
+    def join(cls, filtered: Bytes, side: SideInfo, max_bytes: int) -> Bytes:
+        if side.settings[0] == _OFF:
             return filtered
-        dropping = aside.settings[0] == _DROPPED
+        dropping = side.settings[0] == _DROPPED
         size_bytes = _restore(filtered, dropping, np.empty(0, np.uint8))
         if size_bytes < 0:
             raise DamagedError("a line shares more than the line before it holds")

@@ -6,7 +6,7 @@ An item is a letter, a label or a number. Every byte outside an item belongs to 
 from codecs import BOM_UTF8
 
 from mdlzip.arrays import Bytes, u64
-from mdlzip.jit import step
+from mdlzip.kernels import step
 
 INSIDE = 1  # A byte of an item.
 FIRST = 2  # The first byte of an item. It is INSIDE too.

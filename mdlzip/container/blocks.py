@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from os import SEEK_CUR
 from typing import IO
 
+from mdlzip.container.frames import Header, Source, naming_block, read_exactly, read_header
 from mdlzip.errors import TooLargeError
-from mdlzip.streams.container import Header, Source, naming_block, read_exactly, read_header
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from mdlzip.container.frames import Header
+from mdlzip.container.settings import thread_count
+from mdlzip.container.workers import Workers
 from mdlzip.errors import MdlzipError
 from mdlzip.options import Choice
-from mdlzip.selection import encode_message
-from mdlzip.streams.container import Header
-from mdlzip.streams.settings import thread_count
-from mdlzip.streams.workers import Workers
+from mdlzip.search.selection import encode_message
 
 Buffer: TypeAlias = Any  # Whatever `memoryview` takes. Python 3.11 has no name for that.
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mdlzip.arrays import Integers, u64
-from mdlzip.jit import kernel
+from mdlzip.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)

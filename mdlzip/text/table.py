@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from itertools import chain
 
 from mdlzip.arrays import Bytes, as_array
-from mdlzip.views.cells import WHOLE_LINES, split_rows
-from mdlzip.views.marks import text_start
+from mdlzip.text.cells import WHOLE_LINES, split_rows
+from mdlzip.text.marks import text_start
 
 SEPARATORS = {
     WHOLE_LINES: "one a line",

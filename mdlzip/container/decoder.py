@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from mdlzip.coding.bits import BitReader
+from mdlzip.container.blocks import Block, Place, read_blocks
+from mdlzip.container.frames import Source, max_message_bytes, naming_block, read_up_to
+from mdlzip.container.settings import size_limit, thread_count
+from mdlzip.container.workers import Workers
 from mdlzip.errors import DamagedError, MdlzipError, TooLargeError
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.message import Decoded, read_message
-from mdlzip.streams.blocks import Block, Place, read_blocks
-from mdlzip.streams.container import Source, max_message_bytes, naming_block, read_up_to
-from mdlzip.streams.settings import size_limit, thread_count
-from mdlzip.streams.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)

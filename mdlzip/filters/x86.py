@@ -9,8 +9,8 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.errors import DamagedError
-from mdlzip.jit import kernel, step
-from mdlzip.views.interface import Aside, Filter, check_size
+from mdlzip.kernels import kernel, step
+from mdlzip.views.interface import Filter, SideInfo, check_size
 
 _CALL, _DATA, _JUMP, _NONE = range(4)
 _OPERAND = 4
@@ -35,17 +35,17 @@ class X86Filter(Filter):
         return [()] if _count_calls(data) > len(data) // _BYTES_PER_CALL + 20 else []
 
     @classmethod
-    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, Aside]:
+    def split(cls, data: Bytes, settings: tuple[int, ...]) -> tuple[Bytes, SideInfo]:
         # The rows are the addresses of each kind, then the choices. Few of their pages are touched.
         rows, sizes = np.empty((4, len(data)), np.uint8), np.zeros(4, np.int64)
         rest = np.empty_like(data)
         size = _extract(data, _KINDS.ravel(), rest, rows, sizes)
         layout = tuple(rows[kind, : sizes[kind]] for kind in (_NONE, _CALL, _DATA, _JUMP))
-        return rest[:size], Aside(layout=layout)
+        return rest[:size], SideInfo(layout=layout)
 
     @classmethod
-    def join(cls, filtered: Bytes, aside: Aside, max_bytes: int) -> Bytes:
-        choices, *addresses = aside.layout
+    def join(cls, filtered: Bytes, side: SideInfo, max_bytes: int) -> Bytes:
+        choices, *addresses = side.layout
         stops = np.cumsum([len(part) for part in addresses])
         check_size(len(filtered) + int(stops[-1]), max_bytes)
         data = np.empty(len(filtered) + stops[-1], np.uint8)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdlzip.arrays import Bytes, i64, u64
-from mdlzip.jit import kernel
-from mdlzip.views.cells import WHOLE_LINES
-from mdlzip.views.marks import FIRST, INSIDE, ROW_END, SPACE, TAB, ends_line
-from mdlzip.views.table import Table, count_titles, sample
+from mdlzip.kernels import kernel
+from mdlzip.text.cells import WHOLE_LINES
+from mdlzip.text.marks import FIRST, INSIDE, ROW_END, SPACE, TAB, ends_line
+from mdlzip.text.table import Table, count_titles, sample
 
 _CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+|\S")
 _WIDEST_WRAP = 256

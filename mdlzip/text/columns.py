@@ -8,11 +8,11 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, as_array, u64
 from mdlzip.errors import UnsuitableError
-from mdlzip.jit import kernel
-from mdlzip.views.cells import mark_cells, split_rows
-from mdlzip.views.marks import CELL_END, FIRST, ROW_END, item_end, text_start
-from mdlzip.views.numerals import parse, significant_places
-from mdlzip.views.table import MAX_TITLES, NUMBER, Table, read_table, sample
+from mdlzip.kernels import kernel
+from mdlzip.text.cells import mark_cells, split_rows
+from mdlzip.text.marks import CELL_END, FIRST, ROW_END, item_end, text_start
+from mdlzip.text.numerals import parse, significant_places
+from mdlzip.text.table import MAX_TITLES, NUMBER, Table, read_table, sample
 
 MAX_OBSERVATIONS = 1 << 24  # More than a default block can hold.
 

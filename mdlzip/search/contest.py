@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from math import inf
 
 from mdlzip.arrays import Bytes
+from mdlzip.coding.symbols import Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.message import Hypothesis, Stage, framing_bits
 from mdlzip.options import Choice
 from mdlzip.registry import VIEWS, CodeEntry, ViewEntry
-from mdlzip.screening import Proposal, close_codes, close_filters, proposals_of
-from mdlzip.symbols import Symbols
-from mdlzip.views.interface import Aside
+from mdlzip.search.screening import Proposal, close_codes, close_filters, proposals_of
+from mdlzip.views.interface import SideInfo
 
 Stages = tuple[Stage, ...]
 
@@ -94,23 +94,25 @@ def read_as(
         best = next(iter(close_filters(data, proposals_of([entry], data))), None)
         plainest = entry, (0,) * len(entry.load().settings)
         stages, data = apply_filter(stages, data, best or plainest, layout_codes)
-    symbols, aside = view.load().split(data)
-    return (*stages, stage_for(view, aside, layout_codes)), symbols
+    symbols, side = view.load().split(data)
+    return (*stages, stage_for(view, side, layout_codes)), symbols
 
 
 def apply_filter(
     stages: Stages, data: Bytes, proposal: Proposal, layout_codes: Iterable[CodeEntry] = TWO_PART
 ) -> tuple[Stages, Bytes]:
     entry, settings = proposal
-    filtered, aside = entry.load().split(data, settings)
-    return (*stages, stage_for(entry, aside, layout_codes)), filtered
+    filtered, side = entry.load().split(data, settings)
+    return (*stages, stage_for(entry, side, layout_codes)), filtered
 
 
-def stage_for(view: ViewEntry, aside: Aside, layout_codes: Iterable[CodeEntry] = TWO_PART) -> Stage:
+def stage_for(
+    view: ViewEntry, side: SideInfo, layout_codes: Iterable[CodeEntry] = TWO_PART
+) -> Stage:
     """Find a hypothesis for each string that was set aside."""
     winners = []
-    for string in aside.layout:
+    for string in side.layout:
         contest = Contest(layout_codes)
         contest.enter(string, [BYTES])
         winners.append(contest.winner())
-    return Stage(view, aside, tuple(winners))
+    return Stage(view, side, tuple(winners))

@@ -1,0 +1,1 @@
+"""The filters: each a reversible way to turn bytes into bytes that are easier to model."""

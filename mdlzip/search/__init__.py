@@ -1,0 +1,1 @@
+"""Finding the shortest message."""

@@ -1,0 +1,1 @@
+"""Reading text: tables, cells and numerals."""
