@@ -9,13 +9,14 @@ from tempfile import TemporaryFile
 from typing import IO, TypeAlias
 
 from mdlzip.cli import terminal
-from mdlzip.cli.destination import is_device, open_output, output_path
+from mdlzip.cli.destination import open_output, output_path
 from mdlzip.cli.request import STANDARD, Request, open_input, regular_status, shown
 from mdlzip.container.decoder import DecodedBlock, decode_file
 from mdlzip.container.encoder import Encoder
 from mdlzip.container.frames import write_all
 from mdlzip.container.recovery import Recovery
 from mdlzip.errors import DamagedError, MdlzipError
+from mdlzip.output.files import is_device
 
 _CHUNK_BYTES = 1 << 20
 
@@ -129,7 +130,7 @@ def _may_remove(
 ) -> bool:
     if not request.rm or request.keep or name == STANDARD:
         return False
-    if status is None or path is None or is_device(request, path):
+    if status is None or path is None or (request.output and is_device(path)):
         request.warn(f"{name}: kept, since --rm needs a regular file as input and as output")
     elif not compressing and (request.raw or request.recover):
         request.warn(f"{name}: kept, since --rm needs a checksum over all of it")

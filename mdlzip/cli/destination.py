@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from mdlzip.cli.output import new_file
 from mdlzip.cli.request import STANDARD, Request, regular_status
 from mdlzip.errors import MdlzipError
+from mdlzip.output.access import Access
+from mdlzip.output.files import named_file, new_file
 
 SUFFIX = ".mdlz"
 
@@ -35,11 +36,6 @@ def output_path(request: Request, name: str, compressing: bool) -> Path | None:
     return path.with_suffix("")
 
 
-def is_device(request: Request, path: Path) -> bool:
-    """Whether -o named a device or a pipe, which is written to and never replaced."""
-    return request.output is not None and path.exists() and not (path.is_file() or path.is_dir())
-
-
 @contextmanager
 def open_output(
     request: Request, name: str, source: IO[bytes], path: Path | None, sync: bool
@@ -53,18 +49,12 @@ def open_output(
             yield sys.stdout.buffer
         finally:
             sys.stdout.buffer.flush()
-    elif is_device(request, path):
-        if path.is_block_device() and not request.force:
-            raise MdlzipError(f"{path} is a disk: use -f to overwrite it")
-        with path.open("wb") as device:
-            yield device
     else:
         with suppress(OSError):  # Nothing is there yet.
             _refuse_same(source_status, path.stat())
-        if request.output is not None and request.force and path.is_symlink():
-            path = Path(os.path.realpath(path))  # -o /dev/stdout must not replace that link.
-        like = None if name == STANDARD else source_status
-        with new_file(path, like, request.force, sync) as file:
+        create = new_file if request.output is None else named_file
+        copy = name != STANDARD and source_status is not None
+        with create(path, Access.of(source), request.force, copy=copy, sync=sync) as file:
             yield file
 
 

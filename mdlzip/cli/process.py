@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from threading import Thread
 
-from mdlzip.cli.output import abandon_temporary_files
+from mdlzip.output.files import abandon_temporary_files
 
 _FATAL_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGPIPE")
 
