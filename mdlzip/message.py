@@ -73,8 +73,7 @@ def write_message(hypothesis: Hypothesis, out: BitWriter) -> None:
     if hypothesis.fit:
         if len(alphabet := hypothesis.stages[-1].side.alphabet):
             write_alphabet(alphabet, out)
-        hypothesis.fit.model.write(out)
-        hypothesis.fit.model.encode(hypothesis.symbols, out)
+        hypothesis.fit.write(hypothesis.symbols, out)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ class Choice:
     code: str | None = None
     symbols: str | None = None
     order: int | None = None
+    extreme: bool = False  # Price every two-part candidate in full.
 
     def __post_init__(self) -> None:
         if self.code not in (None, BEST, *CODES):

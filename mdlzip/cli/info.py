@@ -63,7 +63,8 @@ def _fields(block: DecodedBlock) -> Iterator[dict[str, Any]]:
     bits = BitReader(block.message).bits
     for field in block.decoded.fields:
         digits = bits[field.start_bit : field.start_bit + min(field.bits, MOST_BITS_SHOWN)].to01()
-        yield {"name": field.name, "part": field.part, "bits": field.bits, "digits": digits}
+        entry = {"name": field.name, "part": field.part, "bits": field.bits, "digits": digits}
+        yield entry | ({"meaning": field.meaning()} if field.meaning else {})
 
 
 def _bit_lines(fields: list[dict[str, Any]]) -> Iterator[str]:
@@ -75,6 +76,8 @@ def _bit_lines(fields: list[dict[str, Any]]) -> Iterator[str]:
             label = " " * len(label)
         if field["bits"] > len(digits):
             yield f"{label}and {field['bits'] - len(digits):,} more"
+        for line in field.get("meaning", "").splitlines():
+            yield " " * len(label) + printable(line)
 
 
 def _or_dash(value: object) -> str:

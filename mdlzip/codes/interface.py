@@ -41,7 +41,7 @@ class Code(ABC):
 
     @abstractmethod
     def encode(self, symbols: Symbols, out: BitWriter) -> None:
-        """Write part two: the symbols that this model was fitted to."""
+        """Write part two for any symbols. Raise UnsuitableError if they have no probability."""
 
     @abstractmethod
     def decode(self, source: BitReader, shape: Shape) -> Integers:
@@ -55,10 +55,19 @@ class Fit:
     model: Code
     model_bits: float
     data_bits: float
+    coded: BitWriter | None = None  # Part two, if fitting happened to write it.
 
     @property
     def bits(self) -> float:
         return self.model_bits + self.data_bits
+
+    def write(self, symbols: Symbols, out: BitWriter) -> None:
+        """Write both parts, for the symbols that were fitted."""
+        self.model.write(out)
+        if self.coded is None:
+            self.model.encode(symbols, out)
+        else:
+            out.bits += self.coded.bits
 
 
 def read_order(source: BitReader, name: str = "order") -> int:

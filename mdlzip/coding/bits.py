@@ -1,13 +1,14 @@
 """Writing and reading a message as a string of bits, most significant first."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 from bitarray import bitarray
-from bitarray.util import ba2int, int2ba
 
 from mdlzip.arrays import Integers, Words, i64
+from mdlzip.budget import Budget
 from mdlzip.errors import DamagedError, TruncatedError
 from mdlzip.kernels import kernel
 
@@ -36,7 +37,9 @@ class BitWriter:
 
     def uint(self, value: int, width: int) -> None:
         if width:
-            self.bits += int2ba(int(value), width, endian="big")
+            end = len(self.bits) + width
+            self.bits.frombytes((int(value) << -width % 8).to_bytes((width + 7) // 8))
+            del self.bits[end:]
 
     def gamma(self, k: int) -> None:
         """The Elias word for k ≥ 1: k in binary, after one zero for each digit but the first."""
@@ -75,6 +78,7 @@ class Field:
     part: Part
     start_bit: int
     bits: int
+    meaning: Callable[[], str] | None = None  # What its bits stand for.
 
 
 class BitReader:
@@ -83,31 +87,49 @@ class BitReader:
     Every method that gives a size takes the largest that the caller can accept.
     """
 
-    def __init__(self, data: bytes | memoryview) -> None:
+    def __init__(self, data: bytes | memoryview, budget: Budget | None = None) -> None:
         self.bits = bitarray(buffer=data, endian="big")
         self.position = 0
         self.part: Part = "header"
+        self.budget = budget or Budget(None)
+        self.budget.credit(len(data))
+        self._data = data
+        self._stop = len(self.bits)
         self._starts: list[tuple[str, Part, int]] = []
+        self._meanings: dict[int, Callable[[], str]] = {}  # By the place of a field in `_starts`.
 
     @property
     def remaining_bits(self) -> int:
-        return len(self.bits) - self.position
+        return self._stop - self.position
 
-    def fork(self) -> "BitReader":
-        """A reader at the same position, with a list of fields of its own."""
-        other = BitReader(memoryview(self.bits))
-        other.position = self.position
+    def fork(self, most_bits: int | None = None) -> "BitReader":
+        """A reader of at most so many of the bits ahead, with a list of fields of its own."""
+        other = BitReader(self._data)
+        other.position, other.budget = self.position, self.budget
+        other._stop = self._stop_after(most_bits)
         return other
 
     def field(self, name: str) -> None:
         """Give this name to what is read next."""
         self._starts.append((name, self.part, self.position))
 
+    def begin(self, part: Part, name: str = "") -> None:
+        """Start a field that belongs to `part`, as the fields after it do."""
+        self.part = part
+        self.field(name or part)
+
+    def explain(self, meaning: Callable[[], str]) -> None:
+        """Say what the present field stands for, should anyone ask."""
+        self._meanings[len(self._starts) - 1] = meaning
+
     def fields(self) -> list[Field]:
         """The fields read so far that are not empty. Together they cover every bit read."""
         stops = [start for _, _, start in self._starts[1:]] + [self.position]
-        spans = zip(self._starts, stops, strict=True)
-        return [Field(name, part, at, stop - at) for (name, part, at), stop in spans if stop > at]
+        return [
+            Field(name, part, at, stop - at, self._meanings.get(place))
+            for place, ((name, part, at), stop) in enumerate(zip(self._starts, stops, strict=True))
+            if stop > at
+        ]
 
     def require(self, length_bits: int) -> None:
         """Check that so many bits remain, before allocating for them."""
@@ -119,8 +141,10 @@ class BitReader:
         self.position += length_bits
 
     def uint(self, width: int) -> int:
+        first_byte = self.position >> 3
         self.skip(width)
-        return ba2int(self.bits[self.position - width : self.position]) if width else 0
+        around = int.from_bytes(self._data[first_byte : self.position + 7 >> 3])
+        return around >> -self.position % 8 & (1 << width) - 1
 
     def gamma(self, largest: int) -> int:
         most_zeros = max(largest, 1).bit_length()
@@ -143,11 +167,13 @@ class BitReader:
 
     def words(self, most_bits: int | None = None) -> Words:
         """The bits ahead, without moving: padded with zeros, then at least two words of zeros."""
-        stop = None if most_bits is None else self.position + most_bits
-        ahead = self.bits[self.position : stop]
+        ahead = self.bits[self.position : self._stop_after(most_bits)]
         words = np.zeros(ahead.nbytes // 4 + 3, ">u4")
         words.view(np.uint8)[: ahead.nbytes] = np.frombuffer(ahead.tobytes(), np.uint8)
         return words.astype(np.uint32)
+
+    def _stop_after(self, most_bits: int | None) -> int:
+        return self._stop if most_bits is None else min(self.position + most_bits, self._stop)
 
     def _within(self, value: int, largest: int) -> int:
         if value > largest:
