@@ -48,6 +48,11 @@ def total(vector: Vector) -> int:
     return int(vector.sum(dtype=None if vector.dtype == bool else vector.dtype))
 
 
+def leading(mask: Vector) -> int:
+    """How many of a comparison's lanes are true before the first that is false."""
+    return int(np.append(mask, False).argmin())
+
+
 def convert(vector: Vector, dtype: Any) -> Vector:
     return vector.astype(dtype)
 
@@ -138,6 +143,12 @@ def _total(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     name = f"llvm.vector.reduce.add.v{vector.lanes}i{vector.width}"
     added = _call(builder, name, ir.IntType(vector.width), args[0])
     return context.cast(builder, added, vector.dtype, types.int64)
+
+
+@_compiles(leading, lambda mask: types.int64, _VectorType)
+def _leading(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    bits = builder.zext(builder.bitcast(args[0], ir.IntType(sig.args[0].lanes)), ir.IntType(64))
+    return builder.cttz(builder.not_(bits), ir.IntType(1)(0))
 
 
 def _converted_type(vector: Any, dtype: Any) -> Any:
