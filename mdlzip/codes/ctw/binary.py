@@ -22,7 +22,8 @@ def run(values: Integers, shape: Shape, depth: int, words: Words, decoding: bool
     """Encode `values` into `words`, or decode them. Either stops at the end of `words`."""
     most_nodes = min(2 << depth, 1 + shape.n * depth, MAX_NODES)
     nodes, odds = np.zeros((most_nodes, 4), np.uint32), np.empty(most_nodes, np.int64)
-    return _run(values, shape.ends, depth, nodes, odds, words, decoding)
+    scratch = np.zeros((3, depth + 1), np.int64)
+    return _run(values, shape.ends, depth, nodes, odds, scratch, words, decoding)
 
 
 @step
@@ -86,11 +87,11 @@ def _run(
     depth: int,
     nodes: Words,
     odds: Integers,
+    scratch: Integers,
     words: Words,
     decoding: bool,
 ) -> rc.Coder:
     coder = rc.start_decoder(words) if decoding else rc.start_encoder()
-    scratch = np.zeros((3, depth + 1), np.int64)
     path, own, mixed = scratch[0], scratch[1], scratch[2]
     odds[0], used = ONE, 1
     start = 0

@@ -47,7 +47,8 @@ def run(
 ) -> rc.Coder:
     """Encode `values` into `words`, or decode them. Either stops at the end of `words`."""
     table = np.zeros(2 << constants.table_bits, np.int64)
-    return _run(values, shape.ends, depth, constants, after, table, words, decoding)
+    path = np.zeros((depth + 1, 6), np.int64)
+    return _run(values, shape.ends, depth, constants, after, table, path, words, decoding)
 
 
 @step
@@ -135,11 +136,11 @@ def _run(
     constants: Constants,
     after: Integers,
     table: Integers,
+    path: Integers,
     words: Words,
     decoding: bool,
 ) -> rc.Coder:
     coder = rc.start_decoder(words) if decoding else rc.start_encoder()
-    path = np.zeros((depth + 1, 6), np.int64)
     start = 0
     for end in ends:
         for i in range(start, end):

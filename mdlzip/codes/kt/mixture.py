@@ -34,7 +34,8 @@ def mixture_bits(symbols: Symbols) -> list[float]:
     _make_keys(symbols.values, symbols.shape.ends, width, longest, keys)
     keys.sort()
     context_nats, symbol_nats = sums = np.zeros((2, longest + 1))
-    _sum_rises(keys, width, m, sums)
+    rises, firsts = np.empty((2, min(n, _TABULATED))), np.zeros((2, 64), np.int64)
+    _sum_rises(keys, width, m, rises, firsts, sums)
     return (n * log2(m) + (context_nats[:-1] - symbol_nats[1:]) / log(2)).tolist()
 
 
@@ -61,15 +62,16 @@ def _look_up_rise(count: int, a: float, rises: Floats, row: int) -> float:
 
 
 @kernel
-def _sum_rises(keys: Integers, width: int, m: int, sums: Floats) -> None:
+def _sum_rises(
+    keys: Integers, width: int, m: int, rises: Floats, firsts: Integers, sums: Floats
+) -> None:
     """For each length of string, add up rise(N, m/2) in sums[0] and rise(c, ½) in sums[1]."""
-    rises = np.empty((2, min(len(keys), _TABULATED)))
     for count in range(rises.shape[1]):
         rises[0, count], rises[1, count] = _rise(count, m / 2), _rise(count, 0.5)
 
     # A run is open for each length up to `depth`. Strings that end a sequence sort first in their
     # run, and are the context of nothing.
-    first, first_context = np.zeros(64, np.int64), np.zeros(64, np.int64)
+    first, first_context = firsts[0], firsts[1]
     depth = 0
     for i in range(1, len(keys) + 1):
         before, key = keys[i - 1], keys[min(i, len(keys) - 1)]
