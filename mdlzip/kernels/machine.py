@@ -103,7 +103,7 @@ def description() -> str:
     numba: Any = find_spec("numba")
     # importlib.metadata would take longer to import than all the kernels take to load.
     releases = sorted(path.name for path in Path(numba.origin).parents[1].glob("numba-*-info"))
-    return repr((releases, llvmlite.__version__, settings(), _processor(), sorted(abilities())))
+    return repr((releases, llvmlite.__version__, settings(), _processor(), sorted(needs())))
 
 
 def abilities() -> set[str]:
