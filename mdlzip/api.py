@@ -1,12 +1,16 @@
 """Compressing, decompressing and describing whole buffers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 
-from mdlzip.container.decoder import decode_file
+import numpy as np
+
+from mdlzip.container.buffers import Buffer, byte_view
+from mdlzip.container.decoder import DecodedBlock, decode_file, with_padding
 from mdlzip.container.description import Description, describe_block, describe_file
-from mdlzip.container.encoder import Buffer, Encoder, byte_view
-from mdlzip.container.settings import block_bytes
+from mdlzip.container.encoder import Encoder
+from mdlzip.container.settings import Size, block_bytes
+from mdlzip.errors import MdlzipError
 from mdlzip.options import Choice
 
 
@@ -17,7 +21,8 @@ def compress(
     order: int | None = None,
     raw: bool = False,
     *,
-    block_size: int | None = None,
+    extreme: bool = False,
+    block_size: Size | None = None,
     preset: int | None = None,
     threads: int | None = None,
 ) -> bytes:
@@ -25,36 +30,49 @@ def compress(
 
     `code` names a code, or is "best" to choose among all. `symbols` names a view. With `raw`, the
     result is one bare message with no checksum. `preset`, 0 to 9, is a shorthand for `block_size`.
+    `extreme` prices every two-part candidate in full.
     `threads` defaults to the cores available, and never changes the result.
     """
-    encoder = Encoder(Choice(code, symbols, order), block_bytes(block_size, preset), threads, raw)
+    choice = Choice(code, symbols, order, extreme)
+    encoder = Encoder(choice, block_bytes(block_size, preset), threads, _is_raw(raw))
     return _join(encoder.encode([data]))
 
 
 def decompress(
-    blob: Buffer, raw: bool = False, max_size: int | None = None, *, threads: int | None = None
+    blob: Buffer, raw: bool = False, max_size: Size | None = None, *, threads: int | None = None
 ) -> bytes:
     """Restore the bytes of one stream, or of several joined.
 
     Give `max_size` for input that you do not trust: a few bytes can stand for 256 MiB.
     """
-    return _join(block.data for block in decode_file(_reader(blob), raw, max_size, threads))
+    return _join(block.data for block in _decode(blob, raw, max_size, threads))
 
 
 def describe(
-    blob: Buffer, raw: bool = False, max_size: int | None = None, *, threads: int | None = None
+    blob: Buffer, raw: bool = False, max_size: Size | None = None, *, threads: int | None = None
 ) -> Description:
     """The hypothesis in `blob` and the length of each part, in all and for each of its "blocks".
 
     It decodes the file and estimates nothing. The header, layout, model and data bits add up to
     `message_bits`, and that and `container_bits` to 8 × `file_bytes`.
     """
-    return describe_file(map(describe_block, decode_file(_reader(blob), raw, max_size, threads)))
+    blocks = with_padding(_decode(blob, raw, max_size, threads))
+    return describe_file(map(describe_block, blocks))
 
 
-def _reader(blob: Buffer) -> BytesIO:
+def _decode(
+    blob: Buffer, raw: bool, max_size: Size | None, threads: int | None
+) -> Iterator[DecodedBlock]:
     # BytesIO shares the memory of `bytes`, and copies anything else.
-    return BytesIO(blob if isinstance(blob, bytes) else byte_view(blob))
+    source = BytesIO(blob if isinstance(blob, bytes) else byte_view(blob))
+    return decode_file(source, _is_raw(raw), max_size, threads)
+
+
+def _is_raw(raw: object) -> bool:
+    """`lzma` takes a format's number in this place, and a bare message has no checksum to fail."""
+    if not isinstance(raw, bool | np.bool_):
+        raise MdlzipError(f"raw must be True or False, not {raw!r}: there is no format to choose")
+    return bool(raw)
 
 
 def _join(pieces: Iterable[bytes | memoryview]) -> bytes:

@@ -9,8 +9,8 @@ class DamagedError(MdlzipError):
     """The input breaks a rule of the format."""
 
 
-class TruncatedError(DamagedError):
-    """The input ends too early."""
+class TruncatedError(DamagedError, EOFError):
+    """The input ends too early. `lzma` raises EOFError for that."""
 
 
 class UnsupportedError(MdlzipError):
@@ -18,7 +18,7 @@ class UnsupportedError(MdlzipError):
 
 
 class TooLargeError(MdlzipError):
-    """Decoding would give more bytes than the caller allows."""
+    """Decoding would give more bytes, or take more work, than the caller allows."""
 
 
 class UnsuitableError(MdlzipError):

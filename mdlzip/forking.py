@@ -1,33 +1,36 @@
 """Making `fork` wait until no other thread is coding a block or compiling.
 
-A child inherits every lock but only one thread. Coding a block takes locks in numba, in the import
-system and in the libraries below, and the child would wait for ever on one that it inherited shut.
+A child inherits every lock but only one thread. Coding a block takes locks in the import system and
+in the libraries below, and the child would wait for ever on one that it inherited shut.
 """
 
 import os
 import threading
+from contextlib import AbstractContextManager
+from weakref import WeakSet
 
 from numba.core.compiler_lock import global_compiler_lock
 
-# Held across a fork, so that a stream of new jobs cannot starve it. It is re-entrant because the
-# garbage collector can close a file, and so begin a job, at any point.
+# Held across a fork, so that a stream of new threads cannot starve it. The locks are re-entrant
+# because the garbage collector can close a file, and so begin a job, at any point.
 _entrance = threading.RLock()
-_idle = threading.Condition()
-_running_jobs = 0
+_job_locks: "WeakSet[threading.RLock]" = WeakSet()
+_held: "list[threading.RLock]" = []
 
 
-def begin_job() -> None:
-    """Hold off forks until `end_job`, which any thread may call."""
-    global _running_jobs
-    with _entrance, _idle:
-        _running_jobs += 1
+class _EachThread(threading.local):
+    def __init__(self) -> None:
+        self.job_lock = threading.RLock()
+        with _entrance:
+            _job_locks.add(self.job_lock)
 
 
-def end_job() -> None:
-    global _running_jobs
-    with _idle:
-        _running_jobs -= 1
-        _idle.notify_all()
+_this_thread = _EachThread()
+
+
+def forks_held_off() -> AbstractContextManager[object]:
+    """A bare lock, because Ctrl-C can cut between any two steps of a context written in Python."""
+    return _this_thread.job_lock
 
 
 def guard_forks() -> None:
@@ -36,12 +39,19 @@ def guard_forks() -> None:
 
 
 def _shut() -> None:
-    _entrance.acquire()
-    with _idle:
-        _idle.wait_for(lambda: _running_jobs == 0)
-    global_compiler_lock.acquire()
+    _hold(_entrance)
+    for lock in (*_job_locks, global_compiler_lock):
+        _hold(lock)
+
+
+def _hold(lock: "threading.RLock") -> None:
+    lock.acquire()
+    _held.append(lock)
 
 
 def _reopen() -> None:
-    _entrance.release()
-    global_compiler_lock.release()
+    """Python forks even if Ctrl-C cuts `_shut` short, so this opens only what was shut."""
+    locks = _held[::-1]
+    _held.clear()
+    for lock in locks:
+        lock.release()

@@ -1,18 +1,22 @@
 """Compressing and decompressing piece by piece, with the interface of `lzma`'s classes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from io import BytesIO
 from math import inf
 from threading import Lock
+from typing import Any, TypeVar
 
+from mdlzip.budget import Budget
 from mdlzip.container.blocks import Block, Place, next_place
+from mdlzip.container.buffers import Buffer, byte_view
 from mdlzip.container.decoder import decode_blocks
-from mdlzip.container.encoder import Buffer, Encoder, byte_view
+from mdlzip.container.encoder import Encoder
 from mdlzip.container.frames import MAX_HEADER_BYTES
-from mdlzip.container.settings import block_bytes, size_limit, thread_count
+from mdlzip.container.settings import Size, block_bytes, size_limit, thread_count
 from mdlzip.errors import MdlzipError, TruncatedError
 from mdlzip.options import Choice
+
+Result = TypeVar("Result")
 
 
 class FinishedError(MdlzipError, EOFError, ValueError):
@@ -30,13 +34,12 @@ class Guard:
     def failed(self) -> bool:
         return self._failure is not None
 
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
+    def run(self, action: Callable[..., Result], *arguments: Any) -> Result:
         with self._lock:
             if self._failure:
                 raise self._failure
             try:
-                yield
+                return action(*arguments)
             except MdlzipError as error:
                 self._failure = error
                 raise
@@ -54,28 +57,32 @@ class Compressor:
         symbols: str | None = None,
         order: int | None = None,
         *,
-        block_size: int | None = None,
+        extreme: bool = False,
+        block_size: Size | None = None,
         preset: int | None = None,
         threads: int | None = None,
     ) -> None:
-        choice = Choice(code, symbols, order)
+        choice = Choice(code, symbols, order, extreme)
         self._encoder = Encoder(choice, block_bytes(block_size, preset), threads)
         self._guard = Guard()
         self._flushed = False
 
     def compress(self, data: Buffer) -> bytes:
         """Take more input, and return whatever blocks are ready."""
-        view = byte_view(data)
-        with self._guard():
-            self._refuse_if_flushed()
-            return b"".join(self._encoder.feed(view))
+        return self._guard.run(self._compress, byte_view(data))
 
     def flush(self) -> bytes:
         """End the stream, and return the rest of it."""
-        with self._guard():
-            self._refuse_if_flushed()
-            self._flushed = True
-            return b"".join(self._encoder.finish())
+        return self._guard.run(self._flush)
+
+    def _compress(self, view: memoryview) -> bytes:
+        self._refuse_if_flushed()
+        return b"".join(self._encoder.feed(view))
+
+    def _flush(self) -> bytes:
+        self._refuse_if_flushed()
+        self._flushed = True
+        return b"".join(self._encoder.finish())
 
     def _refuse_if_flushed(self) -> None:
         if self._flushed:
@@ -89,11 +96,12 @@ class Decompressor:
     data could return more.
     """
 
-    def __init__(self, *, max_size: int | None = None, threads: int | None = None) -> None:
+    def __init__(self, *, max_size: Size | None = None, threads: int | None = None) -> None:
         self.eof = False
         self.needs_input = True
         self.unused_data = b""
         self._max_size = size_limit(max_size)
+        self._budget = Budget(self._max_size)
         self._threads = thread_count(threads)
         self._guard = Guard()
         self._input = bytearray()
@@ -102,22 +110,23 @@ class Decompressor:
 
     def decompress(self, data: Buffer, max_length: int = -1) -> bytes:
         """Take more input, and return checked bytes: at most `max_length`, if that is ≥ 0."""
-        view = byte_view(data)
-        with self._guard():
-            if self.eof:
-                raise FinishedError("the end of the stream was already reached")
-            self._input += view
-            wanted_bytes = inf if max_length < 0 else max_length
-            # One byte more than is wanted shows whether any is left without new input.
-            blocks = self._take_blocks(wanted_bytes + 1 - len(self._output))
-            for block in decode_blocks(blocks, self._threads):
-                self._output += block.data
-            result = _take(self._output, int(min(wanted_bytes, len(self._output))))
-            self.eof = self._took_last and not self._output
-            self.needs_input = not (self.eof or self._output)
-            if self.eof:
-                self.unused_data = _take(self._input, len(self._input))
-            return result
+        return self._guard.run(self._decompress, byte_view(data), max_length)
+
+    def _decompress(self, view: memoryview, max_length: int) -> bytes:
+        if self.eof:
+            raise FinishedError("the end of the stream was already reached")
+        self._input += view
+        wanted_bytes = inf if max_length < 0 else max_length
+        # One byte more than is wanted shows whether any is left without new input.
+        blocks = self._take_blocks(wanted_bytes + 1 - len(self._output))
+        for block in decode_blocks(blocks, self._threads, self._budget):
+            self._output += block.data
+        result = _take(self._output, int(min(wanted_bytes, len(self._output))))
+        self.eof = self._took_last and not self._output
+        self.needs_input = not (self.eof or self._output)
+        if self.eof:
+            self.unused_data = _take(self._input, len(self._input))
+        return result
 
     @property
     def _took_last(self) -> bool:

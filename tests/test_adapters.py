@@ -1,10 +1,12 @@
 """The numcodecs and Zarr codecs."""
 
+import json
 import os
 import pickle
 from importlib.metadata import entry_points
 
 import dask.array as da
+import numcodecs
 import numpy as np
 import pytest
 import zarr
@@ -37,6 +39,50 @@ def test_options_are_checked_and_survive_storage():
     for kind in (Mdlzip, MdlzipCodec):
         with pytest.raises(mdlzip.MdlzipError, match="unknown code"):
             kind("zip")
+
+
+def test_the_configuration_is_json_and_names_only_what_was_given():
+    options = {"code": np.str_("markov"), "order": np.int64(0), "extreme": np.True_}
+    expected = '{"code": "markov", "order": 0, "extreme": true}'
+    assert json.dumps(MdlzipCodec(**options).to_dict()["configuration"]) == expected
+    assert json.dumps(Mdlzip(**options).get_config()) == '{"id": "mdlzip", ' + expected[1:]
+    assert Mdlzip.from_config({"code": None, "symbols": None, "order": None}) == Mdlzip()
+
+
+@pytest.fixture
+def registered():
+    numcodecs.register_codec(Mdlzip)
+    zarr.registry.register_codec("mdlzip", MdlzipCodec)
+
+
+@pytest.mark.parametrize("later", ['"code": "later"', '"later": [1]'])
+@pytest.mark.parametrize(
+    ("version", "kind", "name"), [(2, Mdlzip, ".zarray"), (3, MdlzipCodec, "zarr.json")]
+)
+def test_an_array_opens_whatever_options_wrote_it(registered, tmp_path, version, kind, name, later):
+    zarr.create_array(tmp_path, data=VALUES, compressors=kind("markov"), zarr_format=version)
+    metadata = tmp_path / name
+    metadata.write_text(metadata.read_text().replace('"code": "markov"', later))
+    array = zarr.open_array(tmp_path, mode="r+")
+    assert (array[:] == VALUES).all()
+    array.resize((41, 100))
+    assert "later" in metadata.read_text()
+    with pytest.raises(mdlzip.MdlzipError, match=r"unknown .* 'later'"):
+        array[0] = 1
+
+
+@pytest.mark.filterwarnings("ignore:The data type")
+@pytest.mark.parametrize("dtype", ["M8[s]", "m8[ns]", [("t", "M8[s]"), ("x", "i8")]])
+@pytest.mark.parametrize(("version", "kind"), [(2, Mdlzip), (3, MdlzipCodec)])
+def test_dates_and_durations(registered, tmp_path, version, kind, dtype):
+    values = np.arange(1, 41).view(dtype)
+    zarr.create_array(tmp_path, data=values, compressors=kind("markov"), zarr_format=version)
+    assert zarr.open_array(tmp_path)[:].tobytes() == values.tobytes()
+
+
+def test_records_that_hold_objects_are_refused():
+    with pytest.raises(TypeError, match="objects"):
+        Mdlzip().encode(np.zeros(2, "i4,O"))
 
 
 @pytest.mark.skipif(

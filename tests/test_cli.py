@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import logging
 import os
 import re
 import stat
@@ -14,10 +15,10 @@ import pytest
 from streams import BLOCK, FLAGS, TEXT, flip, pack, split_blocks
 
 import mdlzip
-from mdlzip.cli import conversion
-from mdlzip.cli.flags import parse_size
+from mdlzip.cli import conversion, inputs
 from mdlzip.cli.program import run
 from mdlzip.container import encoder
+from mdlzip.container.settings import parse_size
 
 F, PACKED = Path("f"), Path("f.mdlz")
 
@@ -68,25 +69,6 @@ def test_a_round_trip_keeps_the_input_the_mode_and_the_time(cli, there, back):
         )
 
 
-def test_the_output_is_private_and_nameless_until_it_is_whole(cli, monkeypatch):
-    seen = set()
-    while_encoding(
-        monkeypatch, lambda: seen.update((p.suffix, p.stat().st_mode) for p in Path().glob("?*.*"))
-    )
-    cli(*FLAGS, "f")
-    assert seen == {(".part", stat.S_IFREG | 0o600)}
-
-
-def test_a_group_that_cannot_be_kept_gains_nothing(cli, monkeypatch):
-    if os.geteuid():
-        pytest.skip("only root can give a file to another group")
-    os.chown(F, -1, 12345)
-    F.chmod(0o664)
-    monkeypatch.delattr(os, "fchown")
-    cli(*FLAGS, "f")
-    assert stat.S_IMODE(PACKED.stat().st_mode) == 0o644
-
-
 def test_the_filter_agrees_with_the_functions(cli):
     for size in [*range(65), BLOCK - 1, BLOCK, BLOCK + 1]:
         blob = cli(*FLAGS, stdin=TEXT[:size]).out
@@ -130,7 +112,7 @@ def test_nothing_is_overwritten_without_force(cli):
 
 @pytest.mark.parametrize("has_links", [True, False])
 def test_nor_is_a_file_that_appears_meanwhile(cli, monkeypatch, has_links):
-    def refuse(*args):
+    def refuse(*args, **options):
         raise OSError(errno.EPERM, "no links here")
 
     if not has_links:
@@ -232,10 +214,14 @@ def test_a_name_cannot_command_the_terminal(cli):
         "--raw -c f",
         "--recover",
         "-l --raw",
+        "-S /x",
+        "--suffix=",
+        "-r -o out",
+        "-r --raw -c",
     ],
 )
 def test_bad_flags_give_one_line(cli, flags):
-    assert re.fullmatch("mdlzip: .*\n", cli(*flags.split(), "f", status=2).err)
+    assert re.fullmatch("mdlzip: .*\n", cli(*flags.split(), "f", status=1).err)
     assert names() == ["f"]
 
 
@@ -311,6 +297,125 @@ def test_recover(cli):
     error = cli("-d", "--recover", "g.mdlz", status=1).err
     assert "lost bytes 200 to 399 of the original" in error
     assert Path("g").read_bytes() == TEXT[:BLOCK] + TEXT[2 * BLOCK :]
+
+
+@pytest.mark.parametrize("typed", ["--rn", "--r", "--ram", "--mr"])
+def test_rm_is_never_suggested(cli, typed):
+    assert "--rm" not in cli(typed, "f", status=1).err
+    assert "--force" in cli("--forse", "f", status=1).err
+
+
+def test_the_last_mode_wins(cli):
+    blob = pack(TEXT)
+    assert cli("-d", "-z", *FLAGS, stdin=TEXT).out == cli("-tz", *FLAGS, stdin=TEXT).out == blob
+    assert cli("-zd", stdin=blob).out == cli("--test", "--uncompress", stdin=blob).out == TEXT
+    assert cli("-dt", stdin=blob).out == b""
+
+
+def test_more_of_the_flags_of_xz(cli, monkeypatch):
+    asked = []
+    monkeypatch.setattr(conversion, "compress_file", lambda request, name: asked.append(request))
+    for flags in ("-9e", "-9 --fast --to-stdout", "compress --extreme --fast -9"):
+        cli(*flags.split())
+    assert [(r.block_bytes >> 10, r.choice.extreme, r.stdout) for r in asked] == [
+        (131072, True, False),
+        (256, False, True),
+        (131072, True, False),
+    ]
+
+
+def test_twice_verbose_prints_what_the_search_logs(cli, monkeypatch):
+    while_encoding(monkeypatch, lambda: logging.getLogger("mdlzip.search").debug("%s", "a\x1bb"))
+    assert "mdlzip: a\\x1bb\n" in cli(*FLAGS, "-vv", stdin=b"abc").err
+    assert cli(*FLAGS, "-v", stdin=b"abc").err.count("\n") == 1
+
+
+def test_a_suffix(cli):
+    cli(*FLAGS, "--rm", "-S", "_m.z", "f")
+    assert "already ends in _m.z" in cli("--suffix=_m.z", "f_m.z", status=1).err
+    Path("g.mdlz").write_bytes(pack(b"g"))
+    cli("-d", "--rm", "-S_m.z", "f_m.z", "g.mdlz")
+    assert (names(), F.read_bytes()) == (["f", "g"], TEXT)
+    Path(".mdlz").write_bytes(pack(b"g"))
+    assert "does not end in" in cli("-df", ".mdlz", status=1).err
+
+
+def test_recursion_takes_regular_files_and_follows_no_link(cli):
+    Path("d/e").mkdir(parents=True)
+    Path("d/a").write_bytes(b"a")
+    Path("d/e/b").write_bytes(b"b")
+    Path("d/old.mdlz").write_bytes(pack(b"old"))
+    Path("d/up").symlink_to("..")
+    Path("d/link").symlink_to("../f")
+    os.mkfifo("d/fifo")
+
+    def regular():
+        paths = [*Path("d").iterdir(), *Path("d/e").iterdir()]
+        return sorted(p.name for p in paths if stat.S_ISREG(p.lstat().st_mode))
+
+    assert cli(*FLAGS, "-rf", "--rm", "d").err.count("skipped") == 2
+    assert (regular(), names()) == (["a.mdlz", "b.mdlz", "old.mdlz"], ["d", "f"])
+    assert cli("-drc", "d").out == b"aoldb"
+    assert cli("-lr", "d").out.count(b".mdlz") == 3
+    cli("-dr", "--rm", "d")
+    assert regular() == ["a", "b", "old"]
+
+
+def test_wildcards_expand_only_where_no_shell_does_it(cli, monkeypatch):
+    for name in ("[f]1", "[f]2", "f1"):
+        Path(name).write_bytes(name.encode())
+    assert "No such file" in cli(*FLAGS, "-c", "[f]?", status=1).err
+    monkeypatch.setattr(inputs, "_SHELL_EXPANDS", False)
+    for command in ([], ["compress"]):
+        blob = cli(*command, *FLAGS, "-c", "[f]?", "*1", "-", stdin=b"!").out
+        assert mdlzip.decompress(blob) == b"[f]1[f]2[f]1f1!"
+    assert "none*: No such file" in cli("none*", status=1).err
+
+
+def test_dcf_passes_plain_files_through_but_not_damaged_ones(cli):
+    PACKED.write_bytes(pack(b"packed"))
+    Path("empty").touch()
+    assert cli("-dcf", "f", "empty", "f.mdlz", "-", stdin=b"ab").out == TEXT + b"packedab"
+    for flags in ("-dc", "-df", "-tcf"):
+        assert "not an mdlzip file" in cli(flags, stdin=TEXT, status=1).err
+    assert "truncated" in cli("-dcf", stdin=pack(b"packed")[:-1], status=1).err
+
+
+def test_padding_counts_as_part_of_the_file(cli):
+    PACKED.write_bytes(blob := pack(b"a") + bytes(8) + pack(b"b") + bytes(4))
+    assert cli("-l", "f.mdlz").out.splitlines()[-1].split()[:4] == [
+        b"2",
+        b"2",
+        b"%d" % len(blob),
+        b"2",
+    ]
+    assert json.loads(cli("info", "--json", "f.mdlz").out)["file_bytes"] == len(blob)
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_rm_skips_a_link_unless_forced(cli, link):
+    link(Path("link"), F)
+    assert "skipped" in cli(*FLAGS, "--rm", "link", status=1).err
+    assert names() == ["f", "link"]
+    cli(*FLAGS, "link")
+    cli(*FLAGS, "-f", "--rm", "link")
+    assert names() == ["f", "link.mdlz"]
+
+
+@pytest.mark.parametrize("rm", [[], ["--rm"]])
+def test_an_input_that_shrinks_fails_and_keeps_what_was_read(cli, monkeypatch, rm):
+    F.write_bytes(data := TEXT * 100)
+    monkeypatch.setattr(conversion, "_CHUNK_BYTES", 1 << 14)
+    while_encoding(monkeypatch, lambda: os.truncate(F, 0))
+    assert "shrank" in cli(*FLAGS, "-qT1", *rm, "f", status=1).err
+    saved = mdlzip.decompress(PACKED.read_bytes())
+    assert data.startswith(saved) and 1 << 14 <= len(saved) < len(data) and F.exists()
+
+
+def test_an_input_that_grows_gives_a_warning(cli, monkeypatch):
+    F.write_bytes(b"short")
+    while_encoding(monkeypatch, lambda: F.write_bytes(b"short and more"))
+    assert cli(*FLAGS, "f").err == "mdlzip: f: changed while it was being read\n"
 
 
 @pytest.mark.parametrize("command", ["compress", "decompress", "info"])

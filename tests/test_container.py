@@ -1,7 +1,9 @@
 """The container and the functions on whole buffers."""
 
 import array
+import ctypes
 import json
+import lzma
 import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -18,9 +20,9 @@ from streams import BLOCK, TEXT, pack, split_blocks
 
 import mdlzip
 from mdlzip import MdlzipError
-from mdlzip.container import encoder
+from mdlzip.container import cores, encoder
 from mdlzip.container.frames import MIB, Header, read_header
-from mdlzip.container.settings import block_bytes
+from mdlzip.container.settings import block_bytes, thread_count
 from mdlzip.errors import DamagedError, TooLargeError, UnsupportedError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
 
@@ -108,6 +110,7 @@ def test_work_goes_on_when_the_system_refuses_a_thread(monkeypatch):
     assert mdlzip.decompress(pack(TEXT, threads=4), threads=4) == TEXT
 
 
+RECORDS = np.zeros(2, "i4,O")
 GRID = np.arange(600, dtype=">u2").reshape(20, 30)
 
 
@@ -134,7 +137,21 @@ def test_buffers_count_bytes_not_items(data):
         assert file.write(data) == file.tell() == len(expected)
 
 
-@pytest.mark.parametrize("data", ["text", None, 5, np.array([object()])])
+@pytest.mark.parametrize(
+    "data",
+    [
+        "text",
+        None,
+        5,
+        np.array([object()]),
+        RECORDS,
+        RECORDS[0],
+        memoryview(RECORDS),
+        np.zeros(1, [("a", [("b", "O", 2)])]),
+        np.array(["text"], "T"),
+        (ctypes.py_object * 1)(5),
+    ],
+)
 def test_what_is_not_bytes_is_refused(data):
     for function in (mdlzip.compress, mdlzip.decompress):
         with pytest.raises(TypeError) as caught:
@@ -148,6 +165,7 @@ def test_what_is_not_bytes_is_refused(data):
         ({"block_size": 0}, "block size"),
         ({"block_size": MAX_BLOCK_BYTES + 1}, "block size"),
         ({"block_size": 1.5}, "block size"),
+        ({"block_size": "big"}, "not a size"),
         ({"preset": 10}, "preset"),
         ({"threads": -1}, "threads"),
         ({"code": "zip"}, "unknown code"),
@@ -158,6 +176,49 @@ def test_what_is_not_bytes_is_refused(data):
 def test_bad_options_are_named(options, words):
     with pytest.raises(MdlzipError, match=words):
         mdlzip.compress(TEXT, **options)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["M8[s]", ">m8[ns]", "i8,M8[D]", [("Owner", [("t", "m8[s]", 2)])]]
+)
+def test_dates_and_durations_are_bytes_too(dtype):
+    values = np.frombuffer(noise(192), dtype).reshape(4, -1)
+    for data in (values, values.T, values[::2], values[:0], values[1, 1]):
+        assert mdlzip.decompress(pack(data)) == data.tobytes()
+
+
+def test_a_field_may_have_an_o_in_its_name():
+    assert pack(memoryview(np.zeros(2, [("Owner", "i4")]))) == pack(bytes(8))
+
+
+@pytest.mark.parametrize("number", [lzma.FORMAT_AUTO, lzma.FORMAT_XZ])
+def test_a_format_of_lzma_is_not_taken_for_raw(number):
+    for function in (mdlzip.decompress, mdlzip.describe):
+        with pytest.raises(MdlzipError, match="raw must be True or False"):
+            function(pack(b"abc"), number)
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "expected"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 2),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
+        ("3:cpu,cpuacct:/unseen", {"cpu/cpu.cfs_quota_us": "5", "cpu/cpu.cfs_period_us": "10"}, 1),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "10"}, 8),
+        ("0::/", {"cpu.max": "6400000 100000"}, 8),
+    ],
+)
+def test_the_default_thread_count_keeps_to_a_quota(
+    tmp_path, monkeypatch, membership, files, expected
+):
+    for name, text in (files | {"own": f"4:memory:/\n{membership}"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(cores, "_MEMBERSHIPS", tmp_path / "own")
+    monkeypatch.setattr(cores, "_GROUPS", tmp_path)
+    monkeypatch.setattr(cores, "_quotas", cores._quotas.__wrapped__)
+    monkeypatch.setattr("os.sched_getaffinity", lambda process: range(8), raising=False)
+    assert (thread_count(None), thread_count(5)) == (expected, 5)
 
 
 def test_presets_double_the_block_size():

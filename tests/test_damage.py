@@ -84,6 +84,14 @@ def test_recovery_of_an_intact_file_finds_no_fault(blocks):
     assert recover(b"".join(blocks) * 2 + pack(b"")) == (TEXT * 2, [])
 
 
+def test_recovery_takes_padding_for_no_fault_and_other_zeros_for_one():
+    one = pack(b"one")
+    assert recover(one + bytes(4) + one + bytes(8)) == (b"oneone", [])
+    assert recover(one + bytes(1))[1] == [
+        f"no intact block in bytes {len(one)} to {len(one)} of this file"
+    ]
+
+
 def test_one_changed_byte_costs_at_most_its_block(blocks):
     blob, starts = b"".join(blocks), [0, *accumulate(map(len, blocks))]
     for at, number in numbered_bytes(blocks):

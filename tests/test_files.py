@@ -11,12 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from reference.container import decode_file
 from sources import ROOT, noise
 from streams import BLOCK, OPTIONS, TEXT, flip, pack, split_blocks
 
 import mdlzip
 from mdlzip import MdlzipError
-from mdlzip.container import decoder
+from mdlzip.container import decoder, encoder
 
 
 class Trickle(io.RawIOBase):
@@ -84,7 +85,7 @@ def test_every_writer_gives_the_same_bytes_and_every_reader_restores_them():
 def test_joined_streams_decode_and_stray_bytes_do_not(read):
     blob = pack(TEXT)
     assert read(blob + pack(b"") + pack(b"more")) == TEXT + b"more"
-    for bad in (b"", blob + b"\0", blob + b"\0" * 4, blob + b"\x89", blob + b"stray", blob[:-1]):
+    for bad in (b"", blob + b"\0", blob + b"\0" * 5, blob + b"\x89", blob + b"stray", blob[:-1]):
         with pytest.raises(MdlzipError):
             read(bad)
 
@@ -119,6 +120,40 @@ def test_the_end_of_a_stream_is_as_in_lzma():
         decompressor.decompress(b"")
     with pytest.raises(ValueError, match="flushed"):
         compressor.compress(b"x")
+
+
+@pytest.mark.parametrize("read", [*READERS[:3], decode_file])
+def test_zeros_after_a_stream_come_in_fours_or_fill_a_record(read):
+    one = pack(b"one")
+    assert len(one) % 4
+    assert read(one + bytes(4) + one + bytes(12)) == b"oneone"
+    assert read((one + bytes(4) + one).ljust(1024, b"\0") + one.ljust(512, b"\0")) == b"oneoneone"
+    for bad in (bytes(4) + one, one + bytes(3) + one, one + bytes(4) + b"x", one + bytes(6)):
+        with pytest.raises((MdlzipError, AssertionError)):
+            read(bad)
+
+
+def test_a_cut_file_is_an_eof_error_as_in_lzma():
+    with pytest.raises(EOFError):
+        read_file(pack(TEXT)[:-1])
+
+
+def test_sizes_may_have_units_and_every_writer_takes_extreme(monkeypatch):
+    asked, encode_message = [], encoder.encode_message
+    monkeypatch.setattr(
+        encoder,
+        "encode_message",
+        lambda d, c: asked.append((len(d), c.extreme)) or encode_message(d, c),
+    )
+    options = OPTIONS | {"block_size": "1KiB", "extreme": True, "threads": 1}
+    blob = mdlzip.compress(bytes(1025), **options)
+    compressor = mdlzip.Compressor(**options)
+    assert compressor.compress(bytes(1025)) + compressor.flush() == blob
+    with mdlzip.open(io.BytesIO(), "w", **options) as file:
+        file.write(bytes(1025))
+    assert asked == [(1024, True), (1, True)] * 3
+    with pytest.raises(MdlzipError, match="more than 1,024"):
+        mdlzip.decompress(blob, max_size="1k")
 
 
 def test_max_size_holds_for_every_reader():

@@ -79,6 +79,17 @@ def test_recovery_from_a_pipe():
     assert b"lost bytes 0 to 199" in error
 
 
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])
+@pytest.mark.parametrize("redirect", [">", ">>"])
+def test_a_name_for_standard_output_neither_truncates_nor_replaces(name, redirect):
+    Path("link").symlink_to("/dev/stdout")
+    Path("log").write_bytes(b"old ")
+    Path("f.mdlz").write_bytes(pack(b"two "))
+    result = shell(f"(printf 'one '; mdlzip -df --rm -o {name} f.mdlz; printf end) {redirect} log")
+    assert Path("log").read_text() == "old " * (redirect == ">>") + "one two end"
+    assert "kept" in result.stderr and Path("f.mdlz").exists()
+
+
 def test_a_closed_pipe_is_silent():
     Path("f.mdlz").write_bytes(pack(bytes(1 << 20), block_size=1 << 18))
     result = shell("mdlzip -dc f.mdlz | head -c 1")
@@ -102,7 +113,7 @@ def test_a_write_that_fails_halfway(rest):
 
 
 ENDLESS_KERNEL = """
-import pathlib, numba
+import os, pathlib, numba
 from mdlzip.container import encoder
 from mdlzip.cli import main
 
@@ -116,12 +127,16 @@ def encode_message(data, choice):
     spin(0)
 
 encoder.encode_message = encode_message
+if "NAMED" in os.environ:
+    del os.O_TMPFILE
 main()
 """
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_cuts_into_a_kernel_and_leaves_nothing_behind(number):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_cuts_into_a_kernel_and_leaves_nothing_behind(number, monkeypatch):
+    if number != signal.SIGKILL:  # As on a system that has no nameless files.
+        monkeypatch.setenv("NAMED", "1")
     command = [sys.executable, "-c", ENDLESS_KERNEL, "--rm", "f"]
     # A test run in the background would hand down an ignored SIGINT.
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -129,7 +144,7 @@ def test_a_signal_cuts_into_a_kernel_and_leaves_nothing_behind(number):
     signal.signal(signal.SIGINT, inherited)
     try:
         wait_until(Path("started").exists)
-        assert list(Path().glob(".*.part"))
+        assert any(Path().glob(".*.part")) == (number != signal.SIGKILL)
         process.send_signal(number)
         assert process.communicate(timeout=60)[1] == b""
     finally:

@@ -1,14 +1,14 @@
 """The Zarr format 3 codec "mdlzip"."""
 
 import asyncio
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from zarr.abc.codec import BytesBytesCodec
 from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer
 
-from mdlzip.adapters.numcodecs import Mdlzip
+from mdlzip.adapters.numcodecs import Mdlzip, configuration
 
 
 @dataclass(frozen=True)
@@ -17,20 +17,27 @@ class MdlzipCodec(BytesBytesCodec):
 
     is_fixed_size = False
 
-    code: str | None = None
-    symbols: str | None = None
-    order: int | None = None
+    options: dict[str, Any] = field(hash=False)
 
-    def __post_init__(self) -> None:
-        self._codec()  # Refuse now, not at the first chunk.
+    def __init__(
+        self,
+        code: str | None = None,
+        symbols: str | None = None,
+        order: int | None = None,
+        *,
+        extreme: bool = False,
+    ) -> None:
+        object.__setattr__(self, "options", configuration(code, symbols, order, extreme))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        return cls(**data.get("configuration", {}))
+        """Stored options are checked only when a chunk is written."""
+        codec = cls()
+        codec.options.update(data.get("configuration") or {})
+        return codec
 
     def to_dict(self) -> dict[str, Any]:
-        given = {name: value for name, value in asdict(self).items() if value is not None}
-        return {"name": Mdlzip.codec_id, "configuration": given}
+        return {"name": Mdlzip.codec_id, "configuration": dict(self.options)}
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
         raise NotImplementedError  # This is how a codec tells Zarr that the size varies.
@@ -44,4 +51,4 @@ class MdlzipCodec(BytesBytesCodec):
         return chunk_spec.prototype.buffer.from_bytes(data)
 
     def _codec(self) -> Mdlzip:
-        return Mdlzip(self.code, self.symbols, self.order)
+        return Mdlzip.from_config(self.options)

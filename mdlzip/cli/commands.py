@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from mdlzip.cli import flags
-from mdlzip.cli.request import STANDARD, Request, for_each_file
+from mdlzip.cli.inputs import for_each_file
+from mdlzip.cli.request import STANDARD, Request
 
 
 @click.command()
@@ -64,11 +65,11 @@ def info(as_json: bool, with_bits: bool, **given: Any) -> None:
 def compress_files(request: Request) -> None:
     if request.recover:
         raise click.UsageError("--recover goes with -d")
-    if request.raw and len(request.files) > 1 and (request.stdout or request.output == STANDARD):
+    if request.raw and request.takes_many and (request.stdout or request.output == STANDARD):
         raise click.UsageError("raw messages cannot be joined: only the first would be read")
     from mdlzip.cli.conversion import compress_file
 
-    for_each_file(request, compress_file)
+    for_each_file(request, compress_file, compressed=False)
 
 
 def decompress_files(request: Request) -> None:

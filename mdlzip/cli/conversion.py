@@ -1,20 +1,19 @@
 """Compressing, decompressing and testing one file."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO, TypeAlias
 
 from mdlzip.cli import terminal
 from mdlzip.cli.destination import open_output, output_path
 from mdlzip.cli.request import STANDARD, Request, open_input, regular_status, shown
-from mdlzip.container.decoder import DecodedBlock, decode_file
+from mdlzip.container.decoder import DecodedBlock, decode_file, with_padding
 from mdlzip.container.encoder import Encoder
-from mdlzip.container.frames import write_all
-from mdlzip.container.recovery import Recovery
+from mdlzip.container.frames import MAGIC
+from mdlzip.container.pipes import Resumed, Source, read_some, read_up_to, write_all
 from mdlzip.errors import DamagedError, MdlzipError
 from mdlzip.output.files import is_device
 
@@ -30,7 +29,7 @@ def compress_file(request: Request, name: str) -> None:
 
     def chunks(source: IO[bytes]) -> Iterator[bytes]:
         nonlocal read_bytes
-        while chunk := source.read(_CHUNK_BYTES):
+        for chunk in _chunks(source):
             read_bytes += len(chunk)
             yield chunk
 
@@ -48,22 +47,33 @@ def decompress_file(request: Request, name: str) -> None:
 
     def decode(source: IO[bytes], report: Report) -> Pieces:
         nonlocal read_bytes
-        for block in _decode(request, source, report):
-            read_bytes += block.file_bytes
-            yield block.data
+        start = read_up_to(source, len(MAGIC))
+        whole = Resumed(start, source)
+        if request.force and request.stdout and not request.raw and start != MAGIC:
+            for chunk in _chunks(whole):  # Like cat, so that one command reads any mix of files.
+                read_bytes += len(chunk)
+                yield chunk
+        else:
+            for block in _decode(request, whole, report):
+                read_bytes += block.file_bytes
+                yield block.data
 
     written_bytes = _convert(request, name, decode, compressing=False)
     _summarise(request, name, read_bytes, written_bytes)
 
 
 def recover_file(request: Request, name: str) -> None:
+    from tempfile import TemporaryFile
+
+    from mdlzip.container.recovery import Recovery
+
     faults: list[str] = []
 
     def recover(source: IO[bytes], report: Report) -> Pieces:
         with ExitStack() as closing:
             if not source.seekable():
                 pipe, source = source, closing.enter_context(TemporaryFile())
-                shutil.copyfileobj(pipe, source)
+                write_all(source, _chunks(pipe))
             recovery = Recovery(source, request.max_size)
             for piece in recovery:
                 report(source.tell())
@@ -78,13 +88,18 @@ def recover_file(request: Request, name: str) -> None:
 
 
 def check_file(request: Request, name: str) -> None:
-    for _ in decoded_blocks(request, name):
+    for _ in _blocks_of(request, name):
         pass
     if request.verbose:
         terminal.say(f"{shown(name)}: intact")
 
 
 def decoded_blocks(request: Request, name: str) -> Iterator[DecodedBlock]:
+    """Blocks whose `file_bytes` add up to the file."""
+    return with_padding(_blocks_of(request, name))
+
+
+def _blocks_of(request: Request, name: str) -> Iterator[DecodedBlock]:
     with (
         open_input(request, name, compressed=True) as source,
         _progress(request, name, source) as report,
@@ -92,7 +107,11 @@ def decoded_blocks(request: Request, name: str) -> Iterator[DecodedBlock]:
         yield from _decode(request, source, report)
 
 
-def _decode(request: Request, source: IO[bytes], report: Report) -> Iterator[DecodedBlock]:
+def _chunks(source: Source) -> Iterator[bytes]:
+    return iter(partial(read_some, source, _CHUNK_BYTES), b"")
+
+
+def _decode(request: Request, source: Source, report: Report) -> Iterator[DecodedBlock]:
     done_bytes = 0
     for block in decode_file(source, request.raw, request.max_size, request.threads):
         done_bytes += block.file_bytes
@@ -118,8 +137,11 @@ def _convert(
             for piece in convert(source, report):
                 write_all(out, [piece])
                 written_bytes += len(piece)
-            if removing:
+            shrank = _has_shrunk(request, name, source, before)
+            if removing and not shrank:
                 _compare(request, *((out, source) if compressing else (source, out)))
+    if shrank:  # The output stays, since it may now be the only copy of what was read.
+        raise MdlzipError("shrank while it was being read: the output holds only what was read")
     if removing and before:
         _remove_if_unchanged(Path(name), before)
     return written_bytes
@@ -134,9 +156,29 @@ def _may_remove(
         request.warn(f"{name}: kept, since --rm needs a regular file as input and as output")
     elif not compressing and (request.raw or request.recover):
         request.warn(f"{name}: kept, since --rm needs a checksum over all of it")
+    elif not request.force and Path(name).is_symlink():
+        raise MdlzipError("is a symbolic link, and so is skipped: use -f to remove the link")
+    elif not request.force and status.st_nlink > 1:
+        raise MdlzipError("has other hard links, and so is skipped: use -f to remove this one")
     else:
         return True
     return False
+
+
+def _has_shrunk(
+    request: Request, name: str, source: IO[bytes], before: os.stat_result | None
+) -> bool:
+    """Whether bytes that were there at the start may have been missed. Other changes are named."""
+    if before is None or _same_content(now := os.fstat(source.fileno()), before):
+        return False
+    if min(source.tell(), now.st_size) < before.st_size:
+        return True
+    request.warn(f"{shown(name)}: changed while it was being read")
+    return False
+
+
+def _same_content(now: os.stat_result, before: os.stat_result) -> bool:
+    return (now.st_size, now.st_mtime_ns) == (before.st_size, before.st_mtime_ns)
 
 
 def _compare(request: Request, compressed: IO[bytes], original: IO[bytes]) -> None:
@@ -150,8 +192,7 @@ def _compare(request: Request, compressed: IO[bytes], original: IO[bytes]) -> No
 
 def _remove_if_unchanged(path: Path, before: os.stat_result) -> None:
     now = path.stat()
-    same_content = (now.st_size, now.st_mtime_ns) == (before.st_size, before.st_mtime_ns)
-    if not (os.path.samestat(now, before) and same_content):
+    if not (os.path.samestat(now, before) and _same_content(now, before)):
         raise MdlzipError("changed while it was being read, and so is kept")
     path.unlink()
 

@@ -12,8 +12,6 @@ from mdlzip.errors import MdlzipError
 from mdlzip.output.access import Access
 from mdlzip.output.files import named_file, new_file
 
-SUFFIX = ".mdlz"
-
 
 def output_path(request: Request, name: str, compressing: bool) -> Path | None:
     """None stands for standard output."""
@@ -24,16 +22,17 @@ def output_path(request: Request, name: str, compressing: bool) -> Path | None:
     path = Path(name)
     path.stat()  # Report a missing file as missing.
     if path.is_dir():
-        raise MdlzipError("is a directory: pack it with tar -I mdlzip")
+        raise MdlzipError("is a directory: use -r, or pack it with tar -I mdlzip")
     if not path.is_file():
         raise MdlzipError("is not a regular file: use -c or -o")
+    suffix = request.suffix_of(name)
     if compressing:
-        if path.suffix == SUFFIX and not request.force:
-            raise MdlzipError(f"already ends in {SUFFIX}: use -f to compress it again")
-        return Path(name + SUFFIX)
-    if path.suffix != SUFFIX:
-        raise MdlzipError(f"does not end in {SUFFIX}: use -c or -o to name the output")
-    return path.with_suffix("")
+        if suffix and not request.force:
+            raise MdlzipError(f"already ends in {suffix}: use -f to compress it again")
+        return Path(name + request.suffix)
+    if not suffix:
+        raise MdlzipError(f"does not end in {request.suffix}: use -c or -o to name the output")
+    return Path(str(path).removesuffix(suffix))
 
 
 @contextmanager
@@ -45,10 +44,7 @@ def open_output(
         if sys.stdout is None:
             raise MdlzipError("standard output is closed")
         _refuse_same(source_status, regular_status(sys.stdout.buffer))
-        try:
-            yield sys.stdout.buffer
-        finally:
-            sys.stdout.buffer.flush()
+        yield sys.stdout.buffer
     else:
         with suppress(OSError):  # Nothing is there yet.
             _refuse_same(source_status, path.stat())

@@ -1,24 +1,26 @@
 """The flags that several commands share. Each fills the field of `Request` with its name."""
 
-import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import click
 from click.shell_completion import CompletionItem
 
-from mdlzip.container.settings import PRESETS
+from mdlzip.cli.inputs import expand_wildcards
+from mdlzip.cli.request import SUFFIX
+from mdlzip.container.settings import PRESETS, parse_size
+from mdlzip.errors import MdlzipError
 from mdlzip.options import BEST
 from mdlzip.registry import CODES, VIEWS
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
 
-def parse_size(text: str) -> int:
-    """A number of bytes, as in 4096, 64k or 16MiB. As in xz, the units are powers of 1024."""
-    if match := re.fullmatch(r"(\d+) ?(?:([KMGT])I?)?B?", text.upper()):
-        return int(match[1]) << 10 * " KMGT".index(match[2] or " ")
-    raise ValueError(f"{text!r} is not a size such as 4096, 64k or 16MiB")
+def _size(text: str) -> int:
+    try:
+        return parse_size(text)
+    except MdlzipError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def _complete_symbols(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
@@ -40,21 +42,22 @@ def _together(*decorators: Decorator) -> Decorator:
 
 
 # Plain strings: click.Path would stop at the first file that it cannot read.
-files = click.argument("files", nargs=-1, shell_complete=complete_path)
+files = click.argument("files", nargs=-1, callback=expand_wildcards, shell_complete=complete_path)
 
 output = _together(
-    click.option("-c", "--stdout", is_flag=True, help="Write to standard output."),
+    click.option("-c", "--stdout", "--to-stdout", is_flag=True, help="Write to standard output."),
     click.option(
         "-o", "--output", metavar="FILE", shell_complete=complete_path, help="Write to FILE."
     ),
     click.option("-f", "--force", is_flag=True, help="Overwrite the output, or use a terminal."),
     click.option("-k", "--keep", is_flag=True, help="Keep the input. This is the default."),
     click.option("--rm", is_flag=True, help="Remove the input once the output is verified."),
-    click.option("-v", "--verbose", count=True, help="Report on each file."),
+    click.option("-v", "--verbose", count=True, help="Report on each file. Twice, on the search."),
 )
 
 encoding = _together(
     click.option("--best", is_flag=True, help="Choose among all codes: smallest, and slow."),
+    click.option("-e", "--extreme", is_flag=True, help="Price every two-part candidate in full."),
     click.option(
         "--code",
         type=click.Choice([*CODES, BEST]),
@@ -70,20 +73,28 @@ encoding = _together(
     click.option("--order", type=int, metavar="K", help="Use this order. Alone, it means markov."),
     click.option(
         "--block-size",
-        type=parse_size,
+        type=_size,
         metavar="SIZE",
         help="Up to 256MiB; the default is 16MiB. -0 to -9 set it to 256KiB, 512KiB, ... 128MiB.",
     ),
     *(click.option(f"-{level}", "preset", flag_value=level, hidden=True) for level in PRESETS),
+    click.option("--fast", "preset", flag_value=PRESETS[0], help="The same as -0."),
 )
 
 max_size = click.option(
-    "--max-size", type=parse_size, metavar="SIZE", help="Refuse to decode more than SIZE."
+    "--max-size",
+    type=_size,
+    metavar="SIZE",
+    help="Refuse to decode more than SIZE, or for longer than that should take.",
 )
 
 recover = click.option("--recover", is_flag=True, help="Save the intact blocks of a damaged file.")
 
 common = _together(
+    click.option("-r", "--recursive", is_flag=True, help="Take the files under each folder."),
+    click.option(
+        "-S", "--suffix", default=SUFFIX, metavar=".SUF", help=f"Use this in place of {SUFFIX}."
+    ),
     click.option("--raw", is_flag=True, help="One bare message: no container, no checksum."),
     click.option(
         "-T",

@@ -2,7 +2,8 @@
 
 import click
 
-from mdlzip.cli.request import Request, for_each_file, open_input, shown
+from mdlzip.cli.inputs import for_each_file
+from mdlzip.cli.request import Request, open_input, shown
 from mdlzip.cli.terminal import printable
 from mdlzip.container.blocks import read_places, skip_block
 
@@ -17,17 +18,16 @@ def list_files(request: Request) -> None:
 
 
 def _list_file(request: Request, name: str) -> None:
-    streams = blocks = file_bytes = original_bytes = 0
+    streams = 0
     with open_input(request, name, compressed=True) as file:
         for place in read_places(file):
             skip_block(file, place)
             header = place.header
             streams += header.last
-            file_bytes += header.block_bytes
-            blocks, original_bytes = place.number, place.stop
             if request.verbose:
                 _print_row("", "", header.block_bytes, header.size_bytes, f"block {place.number}")
-    _print_row(f"{streams:,}", f"{blocks:,}", file_bytes, original_bytes, printable(shown(name)))
+    file_bytes = place.at + place.file_bytes
+    _print_row(f"{streams:,}", f"{place.number:,}", file_bytes, place.stop, printable(shown(name)))
 
 
 def _print_row(streams: str, blocks: str, file_bytes: int, original_bytes: int, name: str) -> None:

@@ -1,12 +1,15 @@
-"""The life of the process: signals and the exit."""
+"""The life of the process: its standard streams, signals and the exit."""
 
 import gc
+import io
 import os
 import signal
 import sys
 from collections.abc import Callable
 from threading import Thread
+from typing import Any
 
+from mdlzip.container.pipes import WaitingFile
 from mdlzip.output.files import abandon_temporary_files
 
 _FATAL_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGPIPE")
@@ -22,6 +25,10 @@ def run_as_process(work: Callable[[], int]) -> None:
         # Respect nohup. It is Python itself that ignores SIGPIPE.
         if number and (name == "SIGPIPE" or signal.getsignal(number) != signal.SIG_IGN):
             signal.signal(number, _die)
+    if os.name == "posix":
+        sys.stdin, sys.stdout, sys.stderr = map(_waiting, (sys.stdin, sys.stdout, sys.stderr))
+    # numpy would start a thread for each core, and kill the process if one found no memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(20_000)  # Loading numba makes many objects, and little garbage.
     status = 1
 
@@ -41,6 +48,16 @@ def run_as_process(work: Callable[[], int]) -> None:
     except OSError:
         status = status or 1
     os._exit(status)
+
+
+def _waiting(stream: Any) -> Any:
+    """A standard stream that waits, where Python's would take a pause for the end or drop text."""
+    if stream is None:
+        return None
+    file = WaitingFile(stream.fileno(), stream.mode, closefd=False)
+    file.name = stream.name
+    buffered = io.BufferedReader(file) if file.readable() else io.BufferedWriter(file)
+    return io.TextIOWrapper(buffered, stream.encoding, stream.errors, line_buffering=True)
 
 
 def _die(number: int, frame: object) -> None:

@@ -10,9 +10,10 @@ from click.shell_completion import CompletionItem
 
 from mdlzip import __version__
 from mdlzip.cli import commands, flags, terminal
+from mdlzip.cli.inputs import expand_wildcards
 from mdlzip.cli.listing import list_files
 from mdlzip.cli.request import Request
-from mdlzip.errors import MdlzipError
+from mdlzip.errors import MdlzipError, TruncatedError
 
 # Each command's home and summary. Only the one that runs is imported.
 SUBCOMMANDS = {
@@ -25,12 +26,17 @@ SUBCOMMANDS = {
 
 
 def run(args: list[str]) -> int:
-    """Run the command and return its exit status. A failure is reported in one line."""
+    """Run the command and return its exit status. A failure is reported in one line.
+
+    It is never 2, which scripts written for xz and gzip take for a mere warning.
+    """
     try:
         return program.main(args, "mdlzip", standalone_mode=False) or 0
     except click.ClickException as error:
+        if isinstance(error, click.NoSuchOption) and "--rm" in (error.possibilities or ()):
+            error = click.NoSuchOption(error.option_name)  # No guess may lead to removing files.
         terminal.say(error.format_message())
-        return error.exit_code
+        return 1
     except (MdlzipError, OSError, MemoryError) as error:
         terminal.say(terminal.reason(error))
         return 1
@@ -58,7 +64,11 @@ class _Program(click.Command):
         listing = ctx.params.get("list_")
         if terminal.is_watched() and not ctx.params.get("quiet") and not listing:
             terminal.announce_compiling()
-        return super().invoke(ctx) if ctx.command is self else ctx.command.invoke(ctx)
+        try:
+            with terminal.showing_search(ctx.params.get("verbose", 0) > 1):
+                return super().invoke(ctx) if ctx.command is self else ctx.command.invoke(ctx)
+        except TruncatedError as error:  # click would take an EOFError for Ctrl-D at a prompt.
+            raise click.ClickException(str(error)) from None
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands, each with its own --help"):
@@ -74,10 +84,10 @@ def _complete_first(ctx: click.Context, param: click.Parameter, typed: str) -> l
 
 
 @click.command(cls=_Program)
-@click.argument("files", nargs=-1, shell_complete=_complete_first)
-@click.option("-z", "--compress", is_flag=True, help="Compress. This is the default.")
-@click.option("-d", "--decompress", is_flag=True, help="Decompress.")
-@click.option("-t", "--test", is_flag=True, help="Decode and check, and write nothing.")
+@click.argument("files", nargs=-1, callback=expand_wildcards, shell_complete=_complete_first)
+@click.option("-z", "--compress", "mode", flag_value="z", help="Compress. This is the default.")
+@click.option("-d", "--decompress", "--uncompress", "mode", flag_value="d", help="Decompress.")
+@click.option("-t", "--test", "mode", flag_value="t", help="Decode and check, and write nothing.")
 @click.option("-l", "--list", "list_", is_flag=True, help="List sizes, without decoding.")
 @flags.output
 @flags.encoding
@@ -85,7 +95,7 @@ def _complete_first(ctx: click.Context, param: click.Parameter, typed: str) -> l
 @flags.recover
 @flags.common
 @click.version_option(__version__, "-V", "--version", message="mdlzip %(version)s")
-def program(compress: bool, decompress: bool, test: bool, list_: bool, **given: Any) -> None:
+def program(mode: str | None, list_: bool, **given: Any) -> None:
     """Compress each FILE to FILE.mdlz, with the shortest description that MDL finds.
 
     With no FILE, or with -, it filters standard input to standard output. For a file named like a
@@ -100,15 +110,13 @@ def program(compress: bool, decompress: bool, test: bool, list_: bool, **given: 
       mdlzip info book.txt.mdlz          where each bit went
     """
     request = Request(**given)
-    if compress and (test or list_):
-        raise click.UsageError("-z cannot go with -t or -l")
-    if request.rm and (test or list_):
+    if request.rm and (mode == "t" or list_):
         request.warn("--rm removes nothing with -t or -l")
     if list_:
         list_files(request)
-    elif test:
+    elif mode == "t":
         commands.check_files(request)
-    elif decompress:  # Even after -z, since tar adds -d to the flags that it was given.
+    elif mode == "d":
         commands.decompress_files(request)
     else:
         commands.compress_files(request)

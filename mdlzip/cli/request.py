@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +11,13 @@ from typing import IO
 
 import click
 
-from mdlzip.cli.terminal import reason, say
+from mdlzip.cli.terminal import say
 from mdlzip.container.settings import block_bytes, thread_count
 from mdlzip.errors import MdlzipError
 from mdlzip.options import BEST, Choice
 
 STANDARD = "-"  # As a file's name: standard input or output.
+SUFFIX = ".mdlz"
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,13 @@ class Request:
     force: bool = False
     keep: bool = False
     rm: bool = False
+    recursive: bool = False
+    suffix: str = SUFFIX
     quiet: int = 0
     verbose: int = 0
     code: str | None = None
     best: bool = False
+    extreme: bool = False
     symbols: str | None = None
     order: int | None = None
     raw: bool = False
@@ -47,8 +51,10 @@ class Request:
             raise click.UsageError("--best picks the code, so it cannot go with --code")
         if self.stdout and self.output not in (None, STANDARD):
             raise click.UsageError("-c and -o name two different outputs")
-        if len(self.files) > 1 and self.output not in (None, STANDARD):
+        if self.takes_many and self.output not in (None, STANDARD):
             raise click.UsageError("-o takes one input: use -c to join several")
+        if not self.suffix or Path("x" + self.suffix).name != "x" + self.suffix:
+            raise click.UsageError(f"{self.suffix!r} cannot be a suffix")
         if self.recover and self.raw:
             raise click.UsageError("a raw message has no blocks to recover")
         try:  # Once now, rather than for every file.
@@ -57,32 +63,25 @@ class Request:
             raise click.UsageError(str(error)) from None
 
     @property
+    def takes_many(self) -> bool:
+        return len(self.files) > 1 or self.recursive
+
+    @property
     def block_bytes(self) -> int:
         return block_bytes(self.block_size, self.preset)
 
     @property
     def choice(self) -> Choice:
-        return Choice(BEST if self.best else self.code, self.symbols, self.order)
+        return Choice(BEST if self.best else self.code, self.symbols, self.order, self.extreme)
+
+    def suffix_of(self, name: str) -> str | None:
+        """The ending that marks `name` as compressed, if it has one and more besides."""
+        rest = Path(name).name[1:]
+        return next((end for end in (self.suffix, SUFFIX) if rest.endswith(end)), None)
 
     def warn(self, text: str) -> None:
         if not self.quiet:
             say(text)
-
-
-def for_each_file(request: Request, action: Callable[[Request, str], None]) -> None:
-    """Act on every file, whatever befalls the others, and exit with 1 if any failed."""
-    failed = False
-    for name in request.files or (STANDARD,):
-        try:
-            action(request, name)
-        except BrokenPipeError:
-            raise
-        except (MdlzipError, OSError, MemoryError) as error:
-            failed = True
-            label = f"{shown(name)}: "
-            say(label + reason(error).removeprefix(label))
-    if failed:
-        raise click.exceptions.Exit(1)
 
 
 def shown(name: str) -> str:

@@ -67,6 +67,28 @@ def progress(name: str, total_bytes: int | None, quiet: bool) -> Iterator[Callab
         bar.close()
 
 
+@contextmanager
+def showing_search(wanted: bool) -> Iterator[None]:
+    """Print what the search logs of each candidate."""
+    if not wanted:
+        yield
+        return
+    import logging
+
+    class Sayer(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(record.getMessage())
+
+    logger, handler = logging.getLogger("mdlzip.search"), Sayer()
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+
+
 @cache
 def announce_compiling() -> None:
     """Explain the pause when a kernel is not in the cache."""

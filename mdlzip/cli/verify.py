@@ -8,6 +8,8 @@ import click
 from mdlzip.cli import flags, terminal
 from mdlzip.cli.request import Request, open_input
 from mdlzip.errors import MdlzipError
+from mdlzip.output.access import Access
+from mdlzip.output.files import new_file
 
 MAX_FILE_BYTES = (
     1 << 20
@@ -33,7 +35,7 @@ def command(file: str | None, seed: int, as_json: bool, plot: Path | None, force
       mdlzip verify --seed 7 --plot figures
       mdlzip verify --json book.txt
     """
-    data = None if file is None else _read(file)
+    data, access = (None, None) if file is None else _read(file)
     from mdlzip.claims import plots, report, verify
 
     if plot:
@@ -45,7 +47,8 @@ def command(file: str | None, seed: int, as_json: bool, plot: Path | None, force
             click.echo(report.as_text(outcome))
         if plot and outcome.evidence.chart:
             title = f"{outcome.number}. {outcome.claim.statement}"
-            plots.draw(outcome.evidence.chart, title, plots.plot_path(plot, outcome.claim))
+            with new_file(plots.plot_path(plot, outcome.claim), access, force) as picture:
+                plots.draw(outcome.evidence.chart, title, picture)
     failed = [outcome.claim.name for outcome in outcomes if not outcome.holds]
     whole = {"seed": seed, "holds": not failed, "claims": list(map(report.as_dict, outcomes))}
     click.echo(json.dumps(whole) if as_json else report.summary(outcomes))
@@ -53,11 +56,11 @@ def command(file: str | None, seed: int, as_json: bool, plot: Path | None, force
         raise MdlzipError(f"these claims fail: {', '.join(failed)}")
 
 
-def _read(file: str) -> bytes:
+def _read(file: str) -> tuple[bytes, Access | None]:
     from mdlzip.container.frames import MAGIC
 
     with open_input(Request((file,)), file, compressed=False) as source:
-        data = source.read(MAX_FILE_BYTES + 1)
+        data, access = source.read(MAX_FILE_BYTES + 1), Access.of(source)
     if data.startswith(MAGIC) or file.endswith(".mdlz"):
         raise MdlzipError(
             f"{file} is an mdlzip file, and verify tests theory: to check its integrity, use "
@@ -65,7 +68,7 @@ def _read(file: str) -> bytes:
         )
     if len(data) > MAX_FILE_BYTES:
         terminal.say(f"{file}: testing its first {MAX_FILE_BYTES:,} bytes")
-    return data[:MAX_FILE_BYTES]
+    return data[:MAX_FILE_BYTES], access
 
 
 def _prepare(folder: Path, force: bool) -> None:

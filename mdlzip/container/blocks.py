@@ -5,17 +5,24 @@ from dataclasses import dataclass
 from os import SEEK_CUR
 from typing import IO
 
-from mdlzip.container.frames import Header, Source, naming_block, read_exactly, read_header
+from mdlzip.container.frames import Header, naming_block, read_exactly, read_header, read_padding
+from mdlzip.container.pipes import Resumed, Source
 from mdlzip.errors import TooLargeError
 
 
-@dataclass(frozen=True)
+@dataclass
 class Place:
     """A header, and where it stands among all the streams that are joined in one file."""
 
     header: Header
     number: int = 1
     start: int = 0  # In the decompressed file.
+    at: int = 0  # In the compressed file.
+    padding_bytes: int = 0  # After a stream. Known only once `next_place` has gone past it.
+
+    @property
+    def file_bytes(self) -> int:
+        return self.header.block_bytes + self.padding_bytes
 
     @property
     def stop(self) -> int:
@@ -32,11 +39,15 @@ def next_place(source: Source, previous: Place | None, max_size: int | None) -> 
     """Read the header after `previous`. None means that the file has ended properly."""
     number, start = (previous.number + 1, previous.stop) if previous else (1, 0)
     with naming_block(number):
+        if previous and previous.header.last:
+            end = previous.at + previous.header.block_bytes
+            previous.padding_bytes, ahead = read_padding(source, end)
+            if not ahead:
+                return None
+            source = Resumed(ahead, source)
         header = read_header(source, previous.header if previous else None)
-        if header is None:
-            return None
         check_total(start + header.size_bytes, max_size)
-    return Place(header, number, start)
+    return Place(header, number, start, previous.at + previous.file_bytes if previous else 0)
 
 
 def check_total(size_bytes: int, max_size: int | None) -> None:

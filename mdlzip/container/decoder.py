@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from mdlzip.budget import Budget, TooMuchWorkError
 from mdlzip.coding.bits import BitReader
 from mdlzip.container.blocks import Block, Place, read_blocks
-from mdlzip.container.frames import Source, max_message_bytes, naming_block, read_up_to
-from mdlzip.container.settings import size_limit, thread_count
-from mdlzip.container.workers import Workers
+from mdlzip.container.frames import max_message_bytes, naming_block
+from mdlzip.container.pipes import Source, read_up_to
+from mdlzip.container.settings import Size, size_limit, thread_count
+from mdlzip.container.workers import Job, Workers
 from mdlzip.errors import DamagedError, MdlzipError, TooLargeError
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.message import Decoded, read_message
@@ -27,23 +29,34 @@ class DecodedBlock:
 
     @property
     def file_bytes(self) -> int:
-        return self.place.header.block_bytes if self.place else len(self.message)
+        return self.place.file_bytes if self.place else len(self.message)
 
 
 def decode_file(
-    source: Source, raw: bool = False, max_size: int | None = None, threads: int | None = None
+    source: Source, raw: bool = False, max_size: Size | None = None, threads: int | None = None
 ) -> Iterator[DecodedBlock]:
     max_size, threads = size_limit(max_size), thread_count(threads)
+    budget = Budget(max_size)
     if not raw:
-        return decode_blocks(read_blocks(source, max_size), threads)
+        return decode_blocks(read_blocks(source, max_size), threads, budget)
     max_bytes = MAX_BLOCK_BYTES if max_size is None else min(max_size, MAX_BLOCK_BYTES)
     message = read_up_to(source, max_message_bytes(max_bytes))
-    workers: Workers[DecodedBlock] = Workers(threads)
-    workers.start(partial(_decode_raw, message, max_bytes), last=True)
-    return workers.rest()
+    budget.credit(len(message))
+    return iter([Job(partial(_decode_raw, message, max_bytes, budget)).result()])
 
 
-def decode_blocks(blocks: Iterable[Block], threads: int) -> Iterator[DecodedBlock]:
+def with_padding(blocks: Iterable[DecodedBlock]) -> Iterator[DecodedBlock]:
+    """Holds back each stream's last block, until its `file_bytes` include the zeros after it."""
+    held: list[DecodedBlock] = []
+    for block in blocks:
+        yield from held
+        held = [block] if block.place and block.place.header.last else []
+        if not held:
+            yield block
+    yield from held
+
+
+def decode_blocks(blocks: Iterable[Block], threads: int, budget: Budget) -> Iterator[DecodedBlock]:
     """With any thread count, all blocks before a fault come out in order, then its error."""
     workers: Workers[DecodedBlock] = Workers(threads)
     blocks = iter(blocks)
@@ -55,16 +68,19 @@ def decode_blocks(blocks: Iterable[Block], threads: int) -> Iterator[DecodedBloc
             raise
         if block is None:
             break
-        workers.start(partial(_decode_block, block), block.place.header.last)
+        budget.credit(len(block.message))
+        workers.start(partial(decode_block, block, budget), block.place.header.last)
         yield from workers.ready()
     yield from workers.rest()
 
 
-def _decode_block(block: Block) -> DecodedBlock:
-    header, source = block.place.header, BitReader(block.message)
+def decode_block(block: Block, budget: Budget) -> DecodedBlock:
+    header, source = block.place.header, BitReader(block.message, budget)
     with naming_block(block.place.number):
         try:
             decoded = read_message(source, header.size_bytes)
+        except TooMuchWorkError:
+            raise
         except TooLargeError:
             raise DamagedError("the message holds more than the header says") from None
         if len(decoded.data) != header.size_bytes:
@@ -76,6 +92,6 @@ def _decode_block(block: Block) -> DecodedBlock:
     return DecodedBlock(block.place, block.message, decoded)
 
 
-def _decode_raw(message: bytes, max_bytes: int) -> DecodedBlock:
+def _decode_raw(message: bytes, max_bytes: int, budget: Budget) -> DecodedBlock:
     """A message is prefix-free, so whatever follows it is ignored."""
-    return DecodedBlock(None, message, read_message(BitReader(message), max_bytes))
+    return DecodedBlock(None, message, read_message(BitReader(message, budget), max_bytes))

@@ -3,33 +3,17 @@
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
+from mdlzip.container.buffers import Buffer, byte_view
 from mdlzip.container.frames import Header
 from mdlzip.container.settings import thread_count
 from mdlzip.container.workers import Workers
 from mdlzip.errors import MdlzipError
 from mdlzip.options import Choice
 from mdlzip.search.selection import encode_message
-
-Buffer: TypeAlias = Any  # Whatever `memoryview` takes. Python 3.11 has no name for that.
-
-
-class NotBytesError(MdlzipError, TypeError):
-    """The data is not a buffer. The standard library's compressors raise TypeError for that."""
-
-
-def byte_view(data: Buffer) -> memoryview:
-    """Any buffer as a flat run of bytes, in C order. Only a strided one is copied."""
-    try:
-        view = memoryview(data)
-    except (TypeError, ValueError):
-        raise NotBytesError(f"expected a bytes-like object, not {type(data).__name__}") from None
-    if view.format == "O":
-        raise NotBytesError("an array of objects holds their addresses, not their bytes")
-    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
 
 class _Encoded(NamedTuple):

@@ -5,11 +5,12 @@ block  = [marker link offset] size excess check message
 """
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import IO, Protocol, Self
+from typing import Self
 
+from mdlzip.container.pipes import Source, read_up_to
 from mdlzip.errors import DamagedError, MdlzipError, TruncatedError, UnsupportedError
 from mdlzip.limits import MAX_BLOCK_BYTES
 
@@ -21,10 +22,8 @@ CHECK_BYTES = 4
 MAX_VARINT_BYTES = 9
 MAX_HEADER_BYTES = len(MARKER) + LINK_BYTES + 3 * MAX_VARINT_BYTES + CHECK_BYTES
 MIB = 1 << 20
-
-
-class Source(Protocol):
-    def read(self, size: int, /) -> bytes: ...
+PADDING_BYTES = 4  # Zeros after a stream come in fours, as in xz,
+RECORD_BYTES = 512  # or fill up a record, as tar and dd do on a device.
 
 
 def max_message_bytes(size_bytes: int) -> int:
@@ -85,8 +84,8 @@ class Header:
         return opening + _varint(2 * self.size_bytes + self.last) + _varint(zigzag)
 
 
-def read_header(source: Source, previous: Header | None) -> Header | None:
-    """The header that must follow `previous`, or None if the input ends after a whole stream."""
+def read_header(source: Source, previous: Header | None) -> Header:
+    """The header that must follow `previous`."""
     if previous is None or previous.last:
         return _read_opening(source, joined=previous is not None)
     if read_exactly(source, len(MARKER)) != MARKER:
@@ -127,20 +126,19 @@ def read_exactly(source: Source, size_bytes: int) -> bytes:
     return data
 
 
-def read_up_to(source: Source, size_bytes: int) -> bytes:
-    """Read in pieces, so that a false length allocates little more than the input holds."""
-    pieces = []
-    while size_bytes and (piece := source.read(min(size_bytes, 32 * MIB))):
-        pieces.append(piece)
-        size_bytes -= len(piece)
-    return b"".join(pieces)
+def read_padding(source: Source, at: int) -> tuple[int, bytes]:
+    """Pass the zeros after a stream that ends at byte `at`. Gives their count, and what was read.
 
-
-def write_all(file: IO[bytes], pieces: Iterable[bytes | memoryview]) -> None:
-    """An unbuffered file may take only part of a piece. One that gives no count takes it all."""
-    for piece in pieces:
-        while (count := file.write(piece)) is not None and count < len(piece):
-            piece = memoryview(piece)[count:]
+    That is the next four bytes, or as many as there are.
+    """
+    count, ahead = 0, b""
+    while piece := read_up_to(source, len(MAGIC) - len(ahead)):
+        kept = (ahead + piece).lstrip(b"\0")
+        count += len(ahead) + len(piece) - len(kept)
+        ahead = kept
+    if count % PADDING_BYTES and (at + count) % RECORD_BYTES:
+        raise DamagedError("stray bytes follow the end of the stream")
+    return count, ahead
 
 
 @contextmanager
@@ -152,11 +150,9 @@ def naming_block(number: int) -> Iterator[None]:
         raise type(error)(f"block {number}: {error}") from None
 
 
-def _read_opening(source: Source, joined: bool) -> Header | None:
+def _read_opening(source: Source, joined: bool) -> Header:
     magic = read_up_to(source, len(MAGIC))
     if not magic:
-        if joined:
-            return None
         raise TruncatedError("the input is empty")
     if not MAGIC.startswith(magic):
         if joined:

@@ -8,13 +8,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from os import SEEK_END
 from typing import IO
 
+from mdlzip.budget import Budget
 from mdlzip.container import frames
-from mdlzip.container.blocks import Place, check_total, read_block
-from mdlzip.container.decoder import decode_blocks
+from mdlzip.container.blocks import Place, check_total, next_place, read_block
+from mdlzip.container.decoder import decode_block
 from mdlzip.container.frames import MAGIC, MARKER, Header
+from mdlzip.container.pipes import read_up_to
+from mdlzip.container.workers import Job
 from mdlzip.errors import DamagedError, MdlzipError, UnsupportedError
 
 _OPENING = re.compile(re.escape(MAGIC) + b"|" + re.escape(MARKER))
@@ -35,6 +39,8 @@ class Recovery:
         self._file = file
         self._max_size = max_size
         self._file_bytes = file.seek(0, SEEK_END)
+        self._budget = Budget(max_size)
+        self._budget.credit(self._file_bytes)  # Once: false headers may claim the same bytes.
 
     def __iter__(self) -> Iterator[memoryview]:
         streams = _group_into_streams(self._intact_blocks())
@@ -46,7 +52,8 @@ class Recovery:
             if in_order != stream:
                 self.faults.append(f"the blocks of {original} were out of order")
             self.faults += _losses([found.header for found in in_order], original)
-            yield from map(self._decode, in_order)
+            for found in in_order:
+                yield self._decode(found, Budget(None))  # It was paid for when it was found.
 
     def _intact_blocks(self) -> Iterator[_Found]:
         at = intact_end = total_bytes = 0
@@ -63,8 +70,9 @@ class Recovery:
             if self._read(at, len(expected := found.header.tobytes())) != expected:
                 self.faults.append(f"the header at byte {at:,} was damaged, but not its block")
             yield found
-            at = intact_end = at + found.header.block_bytes
+            at += found.header.block_bytes
             opens_stream = found.header.last
+            at = intact_end = self._after_padding(at) if opens_stream else at
         self._note_skipped(intact_end, self._file_bytes)
 
     def _header_at(self, at: int, opens_stream: bool) -> _Found | None:
@@ -83,15 +91,21 @@ class Recovery:
         if self._max_size is not None and found.header.size_bytes > self._max_size:
             return False
         try:
-            self._decode(found)
+            self._decode(found, self._budget)
         except (DamagedError, UnsupportedError):
             return False
         return True
 
-    def _decode(self, found: _Found) -> memoryview:
+    def _decode(self, found: _Found, budget: Budget) -> memoryview:
+        budget.spend_on_tables(found.header.message_bytes)
         self._file.seek(found.at + len(found.header.tobytes()))
-        (block,) = decode_blocks([read_block(self._file, Place(found.header))], threads=1)
-        return block.data
+        block = read_block(self._file, Place(found.header))
+        return Job(partial(decode_block, block, budget)).result().data
+
+    def _after_padding(self, at: int) -> int:
+        with suppress(DamagedError):
+            return at + frames.read_padding(self._file, self._file.seek(at))[0]
+        return at
 
     def _after(self, damaged: _Found | None) -> int | None:
         """The end of a damaged block, if what follows bears out its header.
@@ -101,7 +115,7 @@ class Recovery:
         if damaged:
             end = self._file.seek(damaged.at + damaged.header.block_bytes)
             with suppress(MdlzipError):
-                frames.read_header(self._file, damaged.header)
+                next_place(self._file, Place(damaged.header, at=damaged.at), None)
                 return end
         return None
 
@@ -113,7 +127,7 @@ class Recovery:
 
     def _read(self, at: int, size_bytes: int) -> bytes:
         self._file.seek(at)
-        return frames.read_up_to(self._file, size_bytes)
+        return read_up_to(self._file, size_bytes)
 
     def _note_skipped(self, start: int, stop: int) -> None:
         if start < stop:

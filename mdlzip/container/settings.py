@@ -1,32 +1,47 @@
 """The block size, thread count and size limit that a user may give, checked once for all."""
 
-import os
+import re
 from numbers import Integral
+from typing import TypeAlias
 
+from mdlzip.container.cores import usable_cores
 from mdlzip.errors import MdlzipError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
+
+Size: TypeAlias = int | str
 
 PRESETS = range(10)
 DEFAULT_PRESET = 6
 
 
-def block_bytes(block_size: int | None, preset: int | None = None) -> int:
+def parse_size(text: str) -> int:
+    """A number of bytes, as in 4096, 64k or 16MiB. As in xz, the units are powers of 1024."""
+    if match := re.fullmatch(r"(\d{1,30}) ?(?:([KMGT])I?)?B?", text.upper()):
+        return int(match[1]) << 10 * " KMGT".index(match[2] or " ")
+    raise MdlzipError(f"{text!r} is not a size such as 4096, 64k or 16MiB")
+
+
+def block_bytes(block_size: Size | None, preset: int | None = None) -> int:
     """The block size asked for. Failing that, each step of `preset` doubles it."""
     steps = DEFAULT_PRESET if preset is None else _whole("preset", preset, 0, PRESETS[-1])
     if block_size is None:
         return DEFAULT_BLOCK_BYTES << steps >> DEFAULT_PRESET
-    return _whole("the block size", block_size, 1, MAX_BLOCK_BYTES)
+    return _whole("the block size", _in_bytes(block_size), 1, MAX_BLOCK_BYTES)
 
 
 def thread_count(threads: int | None) -> int:
     """None and 0 ask for one thread for each core that this process may use."""
     if threads is not None and (count := _whole("threads", threads, 0)):
         return count
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
 
 
-def size_limit(max_size: int | None) -> int | None:
-    return None if max_size is None else _whole("max_size", max_size, 0)
+def size_limit(max_size: Size | None) -> int | None:
+    return None if max_size is None else _whole("max_size", _in_bytes(max_size), 0)
+
+
+def _in_bytes(size: Size) -> int:
+    return parse_size(size) if isinstance(size, str) else size
 
 
 def _whole(name: str, value: object, least: int, most: int | None = None) -> int:

@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import IO
@@ -54,6 +55,9 @@ def new_file(
             source.share(file.fileno(), _ordinary_mode(path))
         if sync:
             os.fsync(file.fileno())
+        if not temporary.exists():
+            with _creating:
+                _name(file.fileno(), temporary)
         file.close()  # Windows renames no open file.
         if overwrite:
             temporary.replace(path)
@@ -105,13 +109,13 @@ def _descriptor(path: Path) -> re.Match[str] | None:
 
 @contextmanager
 def _temporary(beside: Path, mode: int) -> Iterator[tuple[Path, IO[bytes]]]:
+    """A file, and the name that it has or may be given."""
     path = beside.parent / f".mdlzip-{os.urandom(8).hex()}.part"
-    flags = os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
         try:
             with _creating:
                 _temporaries.add(path)
-                file = os.fdopen(os.open(path, flags, mode), "w+b")
+                file = os.fdopen(_create(path, mode), "w+b")
         except OSError as error:
             raise type(error)(error.errno, error.strerror, str(beside)) from None
         with file:
@@ -120,6 +124,25 @@ def _temporary(beside: Path, mode: int) -> Iterator[tuple[Path, IO[bytes]]]:
         with suppress(OSError):
             path.unlink()
         _temporaries.discard(path)
+
+
+def _create(path: Path, mode: int) -> int:
+    """Nameless where the system can name it later, so that not even a crash leaves it behind.
+
+    Only a private file can be, since Linux before 6.0 may leave the umask out for such a file.
+    """
+    if mode == _PRIVATE_MODE and hasattr(os, "O_TMPFILE"):
+        create_nameless = partial(os.open, path.parent, os.O_RDWR | os.O_TMPFILE, mode)
+        with suppress(OSError), os.fdopen(create_nameless(), "wb") as trial:
+            _name(trial.fileno(), path)  # Find out now, and not after hours of work.
+            path.unlink()
+            return create_nameless()
+    return os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
+
+
+def _name(descriptor: int, path: Path) -> None:
+    # The kernel ignores `src_dir_fd` here, but without it Python would not follow the link.
+    os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
 
 
 def _ordinary_mode(path: Path) -> int:

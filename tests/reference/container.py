@@ -11,9 +11,14 @@ MIB = 2**20
 def decode_file(blob):
     file = BytesIO(blob)
     data = read_stream(file)
-    while file.tell() < len(blob):
+    while True:
+        rest = blob[file.tell() :]
+        zeros = len(rest) - len(rest.lstrip(b"\0"))
+        take(file, zeros)
+        assert zeros % 4 == 0 or file.tell() % 512 == 0
+        if file.tell() == len(blob):
+            return data
         data += read_stream(file)
-    return data
 
 
 def read_stream(file):

@@ -2,19 +2,17 @@
 
 import io
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from mdlzip.container.blocks import Block, read_block, read_places, skip_block
-from mdlzip.container.decoder import decode_blocks
-from mdlzip.container.encoder import Buffer, Encoder, byte_view
-from mdlzip.container.frames import write_all
-from mdlzip.container.settings import block_bytes, size_limit, thread_count
+from mdlzip.container.buffers import Buffer
+from mdlzip.container.encoder import Encoder
+from mdlzip.container.settings import Size, block_bytes, size_limit, thread_count
 from mdlzip.errors import MdlzipError
-from mdlzip.incremental import Guard
+from mdlzip.file.reader import Reader
+from mdlzip.file.writer import Writer
 from mdlzip.options import Choice
 
 File: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes]
@@ -45,14 +43,15 @@ def open(
     encoding = io.text_encoding(encoding)
     io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # Refuse before emptying any file.
     binary: Any = MdlzipFile(filename, mode.replace("t", "", 1), **options)
-    return io.TextIOWrapper(binary, encoding, errors, newline)
+    # Text that the wrapper held back would miss the exit, or be written again by a forked child.
+    return io.TextIOWrapper(binary, encoding, errors, newline, write_through=True)
 
 
 class MdlzipFile(io.BufferedIOBase):
     """A binary file, for reading ("r") or for writing ("w", "x", "a").
 
     `filename` is a path, or a file object that is then left open. The options are those of
-    `compress` and `decompress`. What is written is complete only after `close`.
+    `compress` and `decompress`. What is written is complete only after `close`, or at exit.
     """
 
     def __init__(
@@ -63,16 +62,18 @@ class MdlzipFile(io.BufferedIOBase):
         code: str | None = None,
         symbols: str | None = None,
         order: int | None = None,
-        block_size: int | None = None,
+        extreme: bool = False,
+        block_size: Size | None = None,
         preset: int | None = None,
-        max_size: int | None = None,
+        max_size: Size | None = None,
         threads: int | None = None,
     ) -> None:
         self._closing = ExitStack()
         if mode.removesuffix("b") not in ("r", "w", "x", "a"):
             raise ModeError(f"the mode must be r, w, x or a, not {mode!r}")
         self.mode = "rb" if mode[0] == "r" else "wb"
-        encoder = Encoder(Choice(code, symbols, order), block_bytes(block_size, preset), threads)
+        choice = Choice(code, symbols, order, extreme)
+        encoder = Encoder(choice, block_bytes(block_size, preset), threads)
         max_size = size_limit(max_size)
         if isinstance(filename, str | bytes | os.PathLike):
             path = Path(os.fsdecode(filename))
@@ -80,12 +81,12 @@ class MdlzipFile(io.BufferedIOBase):
         elif not hasattr(filename, "read" if self.mode == "rb" else "write"):
             raise TypeError(f"expected a path or a file object, not {type(filename).__name__}")
         self._file = filename
-        self._stream: io.BufferedReader[_Reader] | _Writer
+        self._stream: io.BufferedReader[Reader] | Writer
         if self.mode == "rb":
-            reader = _Reader(self._file, max_size, thread_count(threads))
+            reader = Reader(self._file, max_size, thread_count(threads))
             self._stream = io.BufferedReader(reader, _READ_BUFFER_BYTES)
         else:
-            self._stream = _Writer(self._file, encoder)
+            self._stream = Writer(self._file, encoder)
         self._closing.callback(self._stream.close)
 
     def close(self) -> None:
@@ -141,13 +142,14 @@ class MdlzipFile(io.BufferedIOBase):
         return self._stream.tell()
 
     def write(self, data: Buffer) -> int:
-        if not self.writable():
+        self._require_open()
+        if not isinstance(self._stream, Writer):
             raise io.UnsupportedOperation("the file is not open for writing")
         return self._stream.write(data)
 
     @property
-    def _reader(self) -> "io.BufferedReader[_Reader]":
-        if isinstance(self._stream, _Writer):
+    def _reader(self) -> "io.BufferedReader[Reader]":
+        if isinstance(self._stream, Writer):
             self._require_open()
             raise io.UnsupportedOperation("the file is not open for reading")
         return self._stream
@@ -155,105 +157,3 @@ class MdlzipFile(io.BufferedIOBase):
     def _require_open(self) -> None:
         if self.closed:
             raise ValueError("I/O operation on closed file")
-
-
-class _Writer:
-    def __init__(self, file: IO[bytes], encoder: Encoder) -> None:
-        self._file = file
-        self._encoder = encoder
-        self._guard = Guard()
-        self._position = 0
-
-    def tell(self) -> int:
-        return self._position
-
-    def write(self, data: Buffer) -> int:
-        view = byte_view(data)
-        with self._guard():
-            write_all(self._file, self._encoder.feed(view))
-            self._position += len(view)
-        return len(view)
-
-    def close(self) -> None:
-        with self._guard():
-            write_all(self._file, self._encoder.finish())
-
-
-class _Reader(io.RawIOBase):
-    """The decompressed bytes. BufferedReader lets in one thread at a time."""
-
-    def __init__(self, file: IO[bytes], max_size: int | None, threads: int) -> None:
-        self._file = file
-        self._max_size = max_size
-        self._threads = threads
-        self._origin = file.tell() if hasattr(file, "seekable") and file.seekable() else None
-        self._position = 0
-        self._start_over()
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return self._origin is not None
-
-    def tell(self) -> int:
-        return self._position
-
-    def close(self) -> None:
-        self._start_over()  # This frees the blocks held.
-        super().close()
-
-    def readinto(self, buffer: Buffer) -> int:
-        piece = self._take(len(buffer))
-        buffer[: len(piece)] = piece
-        return len(piece)
-
-    def readall(self) -> bytes:
-        out = io.BytesIO()
-        while piece := self._take(sys.maxsize):
-            out.write(piece)
-        return out.getvalue()
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        assert self._origin is not None  # BufferedReader has asked `seekable`.
-        if whence == io.SEEK_END:
-            offset += self.seek(sys.maxsize)
-        elif whence == io.SEEK_CUR:
-            offset += self._position
-        self._position = max(offset, 0)
-        if self._position < self._block_start or self._guard.failed:
-            self._file.seek(self._origin)
-            self._start_over()
-        self._reach_position()
-        return self._position
-
-    def _start_over(self) -> None:
-        self._guard = Guard()
-        self._blocks = decode_blocks(self._wanted_blocks(), self._threads)
-        self._block = memoryview(b"")
-        self._block_start = 0
-
-    def _wanted_blocks(self) -> Iterator[Block]:
-        for place in read_places(self._file, self._max_size):
-            # The next header's offset vouches for a block's size. Only decoding does for the last.
-            if place.stop <= self._position and not place.header.last:
-                skip_block(self._file, place)
-            else:
-                yield read_block(self._file, place)
-
-    def _reach_position(self) -> None:
-        """Decode the block that holds the position, or stop at the end of the file."""
-        with self._guard():
-            while (stop := self._block_start + len(self._block)) <= self._position:
-                block = next(self._blocks, None)
-                if block is None:
-                    self._position = stop
-                    return
-                assert block.place
-                self._block, self._block_start = block.data, block.place.start
-
-    def _take(self, most_bytes: int) -> memoryview:
-        self._reach_position()
-        piece = self._block[self._position - self._block_start :][:most_bytes]
-        self._position += len(piece)
-        return piece
