@@ -15,7 +15,7 @@ WORK_PER_MESSAGE_BYTE = 50_000
 WORK_PER_FILE = 20_000_000  # So that the least max_size still leaves room for any code's tables.
 
 _CLEARED_BYTES = 4  # For a unit, where each page of 4 KiB is first faulted in.
-_COUNTLESS = 1 << 62  # More steps than any message has, and a number that a kernel can take.
+COUNTLESS = 1 << 62  # More steps than any message has, and a number that a kernel can take.
 
 
 class TooMuchWorkError(TooLargeError):
@@ -55,4 +55,4 @@ class Budget:
 
         The loop stops once it has made more, and the caller then spends for all that it made.
         """
-        return _COUNTLESS if self._max_size is None else min(self._left // step_work, _COUNTLESS)
+        return COUNTLESS if self._max_size is None else min(self._left // step_work, COUNTLESS)

@@ -11,8 +11,7 @@ from mdlzip.coding.bits import BitReader, BitWriter
 def written_bits(fit, symbols, reference=True):
     """The length of model and data, once they have been decoded to the same symbols."""
     out, code, shape = BitWriter(), type(fit.model), symbols.shape
-    fit.model.write(out)
-    fit.model.encode(symbols, out)
+    fit.write(symbols, out)
     source = BitReader(out.tobytes())
     assert (code.read(source, shape).decode(source, shape) == symbols.values).all()
     assert source.position == len(out)

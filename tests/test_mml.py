@@ -84,7 +84,7 @@ def test_a_jpeg_gains_200_bytes():
 def test_the_leaves_are_the_probabilities_that_code_the_data(k):
     sequences = [chain(n, 5, 2, seed=1, concentration=0.1) for n in (2, 0, 700, 5, 300)]
     fit = Mml.fit(as_symbols(sequences, 5), k)
-    leaves = dict(fit.model.leaves())
+    leaves = dict(fit.leaves())
     steps = [(tuple(s[i - k : i]), s[i]) for s in sequences for i in range(k, len(s))]
     assert leaves.keys() == {context for context, _ in steps}
     start_bits = (1007 - len(steps)) * log2(5)

@@ -94,10 +94,10 @@ def test_a_planted_degree_is_recovered(degree, row):
 
 
 def test_the_model_is_reported_in_the_files_units():
-    found, _, side = fit(save("{:.5f},{:.3f}\n", *planted(n=20000)))
-    units = NumbersView.units(side)
-    assert found.model.coefficients(units) == pytest.approx(CUBIC, abs=0.02)
-    assert found.model.function(units)(2.0) == pytest.approx(-0.5, abs=0.03)
+    found, symbols, side = fit(save("{:.5f},{:.3f}\n", *planted(n=20000)))
+    x, units = symbols.shape.x, NumbersView.units(side)
+    assert found.model.coefficients(x, units) == pytest.approx(CUBIC, abs=0.02)
+    assert found.model.function(x, units)(2.0) == pytest.approx(-0.5, abs=0.03)
     assert found.model.sigma(units) == pytest.approx(0.5, rel=0.06)
     assert found.data_bits / 20000 == pytest.approx(log2(500 * (2 * pi * e) ** 0.5), abs=0.02)
 

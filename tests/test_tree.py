@@ -57,9 +57,9 @@ def written(fit, symbols):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_recovers_a_planted_tree(seed):
-    model = Tree.fit(as_symbols([planted(20_000, seed)], 3), None).model
-    leaves = dict(model.leaves())
-    assert (model.order, leaves.keys()) == (4, PLANTED.keys())
+    fit = Tree.fit(as_symbols([planted(20_000, seed)], 3), None)
+    leaves = dict(fit.leaves())
+    assert (fit.model.order, leaves.keys()) == (4, PLANTED.keys())
     assert all(leaves[c] == pytest.approx(PLANTED[c], abs=0.12) for c in PLANTED)
 
 
@@ -97,7 +97,7 @@ def test_on_dna_at_most_16_bits_above_mml(name, size, view):
 def test_the_leaves_are_the_probabilities_that_code_the_data():
     sequences = [planted(n, n) for n in (0, 3000, 2, 900)]
     fit = Tree.fit(as_symbols(sequences, 3), None)
-    leaves, bits = dict(fit.model.leaves()), 0
+    leaves, bits = dict(fit.leaves()), 0
     for sequence in sequences:
         for i, symbol in enumerate(sequence):
             leaf = leaf_of(leaves, sequence[max(i - 9, 0) : i])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from numpy.polynomial import Chebyshev
 
 from mdlzip.analysis.reading import Reading
@@ -23,9 +24,9 @@ class FittedCurve:
     def of(cls, model: Poly, reading: Reading) -> Self:
         side = reading.stages[-1].side
         x, y = NumbersView.points(reading.symbols, side)
-        units = NumbersView.units(side)
-        coefficients = model.coefficients(units).tolist()
-        return cls(x, y, model.function(units), coefficients, model.sigma(units))
+        units, at = NumbersView.units(side), np.asarray(reading.symbols.shape.x)
+        coefficients = model.coefficients(at, units).tolist()
+        return cls(x, y, model.function(at, units), coefficients, model.sigma(units))
 
     @property
     def degree(self) -> int:

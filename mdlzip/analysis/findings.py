@@ -50,14 +50,14 @@ class Findings:
 
     @cached_property
     def tree(self) -> Transitions | None:
-        model = self._best_model("tree")
+        fit = self._best_fit("tree")
         values = self.reading.symbols.values
-        return tree_transitions(model.leaves(), values, LISTED_CONTEXTS) if model else None
+        return tree_transitions(fit.leaves(), values, LISTED_CONTEXTS) if fit else None
 
     @cached_property
     def curve(self) -> FittedCurve | None:
-        model = self._best_model("poly")
-        return FittedCurve.of(model, self.reading) if model else None
+        fit = self._best_fit("poly")
+        return FittedCurve.of(fit.model, self.reading) if fit else None
 
     def as_dict(self) -> dict[str, Any]:
         """All of it in plain types, as `explain --json` prints it."""
@@ -74,6 +74,6 @@ class Findings:
             "polynomial": self.curve and self.curve.as_dict(),
         }
 
-    def _best_model(self, code: str) -> Any:
+    def _best_fit(self, code: str) -> Any:
         fits = (row.hypothesis.fit for row in self.hypotheses if row.code == code)
-        return next((fit.model for fit in fits if fit), None)
+        return next((fit for fit in fits if fit), None)

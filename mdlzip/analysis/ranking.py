@@ -9,7 +9,7 @@ from typing import Any
 from mdlzip.analysis.chains import CHAIN_CODES
 from mdlzip.analysis.reading import Reading
 from mdlzip.codes import contexts
-from mdlzip.codes.markov import parameters
+from mdlzip.codes.markov import likelihoods
 from mdlzip.coding.bits import BitWriter, natural_bits
 from mdlzip.coding.symbols import Symbols
 from mdlzip.errors import UnsuitableError
@@ -173,10 +173,10 @@ def _with_criteria(row: Row) -> Row:
     shape = symbols.shape
     if row.code not in CHAIN_CODES or shape.m ** (order + 1) > contexts.MAX_CELLS:
         return row
-    counts = contexts.count(symbols, order)
-    bits = contexts.start_bits(shape, order) + float(contexts.likelihood_bits(counts, counts))
-    free = parameters(shape.m, order)
-    return replace(row, aic_bits=bits + free * log2(e), bic_bits=bits + free / 2 * log2(shape.n))
+    fitted = likelihoods(symbols, order)
+    aic_bits = min(bits + free * log2(e) for bits, free in fitted)
+    bic_bits = min(bits + free / 2 * log2(shape.n) for bits, free in fitted)
+    return replace(row, aic_bits=aic_bits, bic_bits=bic_bits)
 
 
 def _encode(row: Row) -> Row:

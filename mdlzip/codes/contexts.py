@@ -1,15 +1,17 @@
 """Fixed-order contexts in dense tables: counting in them, and coding with a table for each.
 
 The context of order k at position i is values[i − k:i] read as a number in base m, oldest symbol
-first. The first k symbols of a sequence have none, and are coded uniformly.
+first. The first k symbols of a sequence have none, and are coded uniformly unless `skipped`.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from math import log2
 
 import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
+from mdlzip.codes.room import write_stream
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.frequencies import accumulate
@@ -18,6 +20,9 @@ from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import prefetch
 
 MAX_CELLS = 1 << 26  # m^(k+1), the size of a dense table
+
+_SYMBOL_WORK = 40  # A division, and a search of one row.
+_CELL_WORK = 15  # A division for its interval.
 
 
 def count(symbols: Symbols, order: int) -> Integers:
@@ -43,11 +48,6 @@ def count_down(symbols: Symbols, highest: int) -> Iterator[tuple[int, Integers]]
         yield order, counts
 
 
-def start_bits(shape: Shape, order: int) -> float:
-    """The cost of the symbols that have no context."""
-    return int(np.minimum(shape.lengths, order).sum()) * log2(shape.m)
-
-
 @kernel
 def likelihood_bits(counts: Integers, weights: Integers) -> float:
     """−log P of the counted symbols, when each row of `weights` is in proportion to its θ."""
@@ -62,20 +62,20 @@ def likelihood_bits(counts: Integers, weights: Integers) -> float:
     return bits
 
 
-def encode(symbols: Symbols, order: int, weights: Integers, out: BitWriter) -> None:
-    """Arithmetic-code `symbols` under weights[context, symbol], which were fitted to them."""
-    shape = symbols.shape
-    words = rc.room_for(shape.n * (log2(shape.m) + 1))
-    coder = _encode(symbols.values, shape.ends, shape.m, order, _intervals(weights), words)
-    rc.finish_encoder(coder, words, out)
+def encode(symbols: Symbols, order: int, skipped: int, weights: Integers, out: BitWriter) -> None:
+    """Arithmetic-code `symbols` under weights[context, symbol]."""
+    shape, cumulative = symbols.shape, _intervals(weights)
+    run = partial(_encode, symbols.values, shape.ends, shape.m, order, skipped, cumulative)
+    write_stream(run, shape.n * (log2(shape.m) + 1), out)
 
 
-def decode(source: BitReader, shape: Shape, order: int, weights: Integers) -> Integers:
-    words, values = source.words(), shape.empty()
-    rc.finish_decoder(
-        _decode(words, shape.ends, shape.m, order, _intervals(weights), values), words, source
-    )
-    return values
+def decode(
+    source: BitReader, shape: Shape, order: int, skipped: int, weights: Integers, values: Integers
+) -> None:
+    source.budget.spend(_CELL_WORK * weights.size + _SYMBOL_WORK * shape.n)
+    words = source.words()
+    coder = _decode(words, shape.ends, shape.m, order, skipped, _intervals(weights), values)
+    rc.finish_decoder(coder, words, source)
 
 
 @step
@@ -116,14 +116,21 @@ def _accumulate_rows(weights: Integers, cumulative: Integers) -> None:
 
 @kernel
 def _encode(
-    values: Integers, ends: Integers, m: int, order: int, cumulative: Integers, words: Words
+    values: Integers,
+    ends: Integers,
+    m: int,
+    order: int,
+    skipped: int,
+    cumulative: Integers,
+    words: Words,
 ) -> rc.Coder:
     coder, contexts = rc.start_encoder(), m**order
     start = 0
     for end in ends:
         context = 0
         for i in range(start, min(start + order, end)):
-            coder = rc.put_uniform(coder, words, i64(values[i]), m)
+            if not skipped:
+                coder = rc.put_uniform(coder, words, i64(values[i]), m)
             context = context * m + i64(values[i])
         for i in range(start + order, end):
             coder = rc.put_entry(coder, words, cumulative, context * (m + 1) + i64(values[u64(i)]))
@@ -134,14 +141,21 @@ def _encode(
 
 @kernel
 def _decode(
-    words: Words, ends: Integers, m: int, order: int, cumulative: Integers, values: Integers
+    words: Words,
+    ends: Integers,
+    m: int,
+    order: int,
+    skipped: int,
+    cumulative: Integers,
+    values: Integers,
 ) -> rc.Coder:
     coder, contexts = rc.start_decoder(words), m**order
     start = 0
     for end in ends:
         context = 0
         for i in range(start, min(start + order, end)):
-            coder, values[i] = rc.take_uniform(coder, words, m)
+            if not skipped:
+                coder, values[i] = rc.take_uniform(coder, words, m)
             context = context * m + i64(values[i])
         if m == 2:
             coder = _decode_bits(

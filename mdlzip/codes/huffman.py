@@ -14,13 +14,17 @@ import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.codes.interface import Code, Fit, refuse_order
+from mdlzip.codes.room import IMPOSSIBLE
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.symbols import Shape, Symbols
-from mdlzip.errors import DamagedError
+from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.kernels import kernel, step
 
 MAX_LENGTH = 56  # A longer word needs counts that grow like Fibonacci's, past any block's size.
 _INDEX_BITS = 10  # The decoder looks up a word's length by so many of its first bits.
+
+_WORD_WORK = 100  # To sort one symbol by its length.
+_SYMBOL_WORK = 20
 
 
 @dataclass(eq=False)
@@ -71,6 +75,11 @@ class Huffman(Code):
         return cls(lengths)
 
     def encode(self, symbols: Symbols, out: BitWriter) -> None:
+        possible = (
+            self.lengths > 0 if self.only is None else np.arange(len(self.lengths)) == self.only
+        )
+        if symbols.counts[~possible].any():
+            raise UnsuitableError(IMPOSSIBLE)
         if self.only is not None:
             return
         in_order, starts = self._canonical()
@@ -85,6 +94,7 @@ class Huffman(Code):
         if self.only is not None:
             return np.full(shape.n, self.only, shape.dtype)
         source.require(shape.n)
+        source.budget.spend(_WORD_WORK * shape.m + _SYMBOL_WORK * shape.n)
         in_order, starts = self._canonical()
         # For each length: how many words are shorter, and where in code space they end.
         firsts = self.lengths[in_order].searchsorted(np.arange(MAX_LENGTH + 2))

@@ -8,15 +8,18 @@ for the Elias word, for θ on the grid 0, 1/n, …, 1, and for the data. Context
 are paid for like the rest. `mml` is the code that saves on that.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from math import inf
-from typing import Self
+from itertools import product
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from mdlzip.arrays import Integers, i64
 from mdlzip.codes import contexts
-from mdlzip.codes.interface import Code, Fit, read_order
+from mdlzip.codes.interface import Fit
+from mdlzip.codes.meaning import Row, context_text, theta_text
+from mdlzip.codes.starts import Chain, uniform_start_bits, up_to_place
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
@@ -24,12 +27,13 @@ from mdlzip.kernels import kernel
 
 
 @dataclass(eq=False)
-class Markov(Code):
-    order: int
+class Markov(Chain):
     theta: Integers  # theta[context, symbol] / n is the probability, so each row sums to n.
 
     @classmethod
-    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
+    def fit_part(
+        cls, symbols: Symbols, order: int | None, limit_bits: float, skipped: int = 0
+    ) -> Fit | None:
         shape = symbols.shape
         if order is not None and not _fits_in_memory(shape, order):
             raise UnsuitableError(
@@ -44,17 +48,16 @@ class Markov(Code):
             counts = contexts.count(symbols, order)
         theta = np.zeros_like(counts)
         _round_to_grid(counts, shape.n, theta)
-        data_bits = contexts.start_bits(shape, order) + contexts.likelihood_bits(counts, theta)
-        return Fit(cls(order, theta), model_bits(shape, order), data_bits)
+        data_bits = uniform_start_bits(shape, order, skipped)
+        data_bits += contexts.likelihood_bits(counts, theta)
+        return Fit(cls(order, theta, skipped=skipped), model_bits(shape, order), data_bits)
 
-    def write(self, out: BitWriter) -> None:
+    def write_part(self, out: BitWriter) -> None:
         n = int(self.theta[0].sum())
-        out.gamma(self.order + 1)
         out.uints(self.theta[:, :-1].flatten(), n.bit_length())
 
     @classmethod
-    def read(cls, source: BitReader, shape: Shape) -> Self:
-        order = read_order(source)
+    def read_part(cls, source: BitReader, shape: Shape, order: int) -> Self:
         if not _fits_in_memory(shape, order):
             raise DamagedError("order is out of range")
         source.field("parameters")
@@ -64,13 +67,43 @@ class Markov(Code):
         last = shape.n - free.sum(axis=1, dtype=np.int64)
         if last.min() < 0:
             raise DamagedError("a context's probabilities sum to more than 1")
-        return cls(order, np.column_stack((free, last.astype(np.uint32))))
+        model = cls(order, np.column_stack((free, last.astype(np.uint32))))
+        source.explain(lambda: theta_text(model._rows(shape), len(model.theta), shape))
+        return model
 
-    def encode(self, symbols: Symbols, out: BitWriter) -> None:
-        contexts.encode(symbols, self.order, self.theta, out)
+    def encode_part(self, symbols: Symbols, out: BitWriter) -> None:
+        contexts.encode(symbols, self.order, self.skipped, self.theta, out)
 
-    def decode(self, source: BitReader, shape: Shape) -> Integers:
-        return contexts.decode(source, shape, self.order, self.theta)
+    def decode_part(self, source: BitReader, shape: Shape, values: Integers) -> None:
+        contexts.decode(source, shape, self.order, self.skipped, self.theta, values)
+
+    def _rows(self, shape: Shape) -> Iterator[Row]:
+        for context, row in zip(
+            product(range(shape.m), repeat=self.order), self.theta, strict=True
+        ):
+            yield context_text(context, shape), row / shape.n
+
+
+class Likelihood(NamedTuple):
+    bits: float  # −log P at the best θ.
+    parameters: int
+
+
+def likelihoods(symbols: Symbols, order: int) -> list[Likelihood]:
+    """The chain of this order with uniform starts, and with a distribution fitted to them."""
+    shape, counts = symbols.shape, contexts.count(symbols, order)
+    bits, free = contexts.likelihood_bits(counts, counts), parameters(shape.m, order)
+    start_bits = sum(contexts.likelihood_bits(c, c) for c in start_counts(symbols, order))
+    return [
+        Likelihood(bits + uniform_start_bits(shape, order), free),
+        Likelihood(bits + start_bits, free + shape.m**order - 1),
+    ]
+
+
+def start_counts(symbols: Symbols, order: int) -> list[Integers]:
+    """For each place j < `order` that a sequence reaches, counts[its first j symbols, the next]."""
+    places = range(min(order, int(symbols.shape.lengths.max())))
+    return [contexts.count(up_to_place(symbols, place), place) for place in places]
 
 
 def parameters(m: int, order: int) -> int:
@@ -91,7 +124,7 @@ def _best_order(symbols: Symbols, limit_bits: float) -> tuple[int, Integers]:
     shape = symbols.shape
 
     def total_bits(order: int, counts: Integers) -> float:
-        data_bits = contexts.start_bits(shape, order) + contexts.likelihood_bits(counts, counts)
+        data_bits = uniform_start_bits(shape, order) + contexts.likelihood_bits(counts, counts)
         return model_bits(shape, order) + data_bits
 
     # An order whose parameters alone cost more than a known message cannot win.

@@ -12,19 +12,18 @@ where k + 1 symbols fill 62 bits. Memory has the same bounds as for `tree`, and 
 a larger tree than they allow is refused.
 """
 
-from collections.abc import Iterator
 from itertools import pairwise
-from math import inf, sqrt
+from math import sqrt
 
 import numpy as np
 
 from mdlzip.arrays import Floats
-from mdlzip.codes import contexts
 from mdlzip.codes.context_tree import counting
 from mdlzip.codes.context_tree.counting import Counts
-from mdlzip.codes.context_tree.grams import deepest_merged, distinct_grams
-from mdlzip.codes.context_tree.model import LEAST_SHARE, ContextTree, Leaf, refuse_length
+from mdlzip.codes.context_tree.grams import deepest_merged
+from mdlzip.codes.context_tree.model import LEAST_SHARE, ContextTree, refuse_length
 from mdlzip.codes.interface import Fit
+from mdlzip.codes.starts import uniform_start_bits
 from mdlzip.coding.bits import gamma_bits
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
@@ -35,20 +34,20 @@ _DOUBT_BITS = 4  # and in bits besides.
 
 
 class Mml(ContextTree):
-    variable_order = False
-
     @classmethod
-    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
+    def fit_part(
+        cls, symbols: Symbols, order: int | None, limit_bits: float, skipped: int = 0
+    ) -> Fit | None:
         refuse_length("mml", symbols.shape)
         if order is None:
             return cls._best_order(symbols, limit_bits)
-        counts = counting.count(symbols, order)
+        counts = counting.count(symbols, order, skipped=skipped)
         if counts is None:
             raise UnsuitableError(
                 f"mml of order {order} would not fit in memory: too many different contexts "
                 "occur. Try a lower order or a smaller block"
             )
-        return cls.priced(symbols, counts, order)
+        return cls.priced(symbols, counts, order, skipped)
 
     @classmethod
     def _best_order(cls, symbols: Symbols, limit_bits: float) -> Fit | None:
@@ -61,26 +60,12 @@ class Mml(ContextTree):
         best, least_bits = None, sqrt(LEAST_SHARE) * node_bits + LEAST_SHARE * theta_bits
         for order in (model_bits + data_bits).argsort(kind="stable").tolist():
             if data_bits[order] + least_bits[order] - _DOUBT_BITS < limit_bits:
-                fit = cls.priced(symbols, counts, order)
+                fit = cls.priced(symbols, counts, order, 0)
                 if best is None or (fit.bits, order) < (best.bits, best.model.order):
                     best, limit_bits = fit, min(fit.bits, limit_bits)
                     share = min((fit.bits - data_bits[order]) / model_bits[order], 1)
                     least_bits = (share - _DOUBT) * model_bits
         return best
-
-    def leaves(self) -> Iterator[Leaf]:
-        """Each context of k symbols that occurs, oldest first, with the m probabilities sent."""
-        symbols, k, nodes = self._fitted.symbols, self.order, self._leaf_nodes()
-        grams = distinct_grams(symbols, k, symbols.shape.n)
-        assert grams is not None
-        stops = (grams >> 32).astype(np.int64)
-        ends = symbols.shape.ends
-        stops = stops[
-            stops - k >= (ends - symbols.shape.lengths)[ends.searchsorted(stops, "right")]
-        ]
-        for context in sorted({tuple(symbols.values[stop - k : stop].tolist()) for stop in stops}):
-            suffix = next(context[cut:] for cut in range(k + 1) if context[cut:] in nodes)
-            yield context, self._probabilities(nodes[suffix])
 
 
 def _orders_to_search(shape: Shape) -> tuple[int, int]:
@@ -101,7 +86,7 @@ def _estimates(counts: Counts, shape: Shape) -> tuple[Floats, Floats, Floats]:
     """The bits for the contexts, for θ and for the data, at each order that `counts` reaches."""
     orders = range(int(counts.depth[-1]) + 1)
     order_bits = np.array([gamma_bits(k + 1) for k in orders])
-    start_bits = np.array([contexts.start_bits(shape, k) for k in orders])
+    start_bits = np.array([uniform_start_bits(shape, k) for k in orders])
     return (
         np.bincount(counts.depth, counts.node_bits).cumsum() + order_bits,
         np.bincount(counts.depth, counts.theta_bits).astype(float),

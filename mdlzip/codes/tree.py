@@ -30,6 +30,7 @@ from mdlzip.codes.context_tree.counting import Counts
 from mdlzip.codes.context_tree.model import LEAST_SHARE, ContextTree, refuse_length
 from mdlzip.codes.interface import Fit
 from mdlzip.coding.symbols import Symbols
+from mdlzip.errors import UnsuitableError
 from mdlzip.kernels import kernel
 from mdlzip.limits import MAX_ORDER
 
@@ -45,12 +46,14 @@ class Tree(ContextTree):
     variable_order = True
 
     @classmethod
-    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
+    def fit_part(
+        cls, symbols: Symbols, order: int | None, limit_bits: float, skipped: int = 0
+    ) -> Fit | None:
         refuse_length("tree", symbols.shape)
-        counts, m = _count(symbols, order, limit_bits), symbols.shape.m
+        counts, m = _count(symbols, order, limit_bits, skipped), symbols.shape.m
         if prune(counts, m, LEAST_SHARE)[1] >= limit_bits:
             return None
-        fits = (cls._pruned(symbols, counts, split) for split in _prunings(counts, m))
+        fits = (cls._pruned(symbols, counts, skipped, split) for split in _prunings(counts, m))
         best = next(fits)
         if best.bits - _MOST_SAVED * best.model_bits - _NEAR_BITS > limit_bits:
             return best
@@ -58,19 +61,23 @@ class Tree(ContextTree):
             if fit.bits >= best.bits:
                 break
             best = fit
-        return cls._or_level(symbols, counts, best) if best.model_bits < _SMALL_BITS else best
+        return (
+            cls._or_level(symbols, counts, skipped, best) if best.model_bits < _SMALL_BITS else best
+        )
 
     @classmethod
-    def _pruned(cls, symbols: Symbols, counts: Counts, split: Bytes) -> Fit:
+    def _pruned(cls, symbols: Symbols, counts: Counts, skipped: int, split: Bytes) -> Fit:
         depth = int(counts.depth[split.nonzero()[0][-1]]) + 1 if split[0] else 0
-        return cls.priced(symbols, counts, depth, split)
+        return cls.priced(symbols, counts, depth, skipped, split)
 
     @classmethod
-    def _or_level(cls, symbols: Symbols, counts: Counts, best: Fit) -> Fit:
+    def _or_level(cls, symbols: Symbols, counts: Counts, skipped: int, best: Fit) -> Fit:
         """`best`, or a tree with its leaves all level: so regular that it beats its estimate."""
         shortest_bits = inf
         for depth in range((best.model.order or 0) + 2):
-            fit = cls._pruned(symbols, counts, prune(counts, symbols.shape.m, 0.0, depth)[0])
+            fit = cls._pruned(
+                symbols, counts, skipped, prune(counts, symbols.shape.m, 0.0, depth)[0]
+            )
             best = fit if fit.bits < best.bits else best
             if fit.bits > shortest_bits + _NEAR_BITS:
                 break
@@ -87,10 +94,13 @@ def prune(
     return split, float(bits[0])
 
 
-def _count(symbols: Symbols, order: int | None, limit_bits: float) -> Counts:
+def _count(symbols: Symbols, order: int | None, limit_bits: float, skipped: int) -> Counts:
     """The contexts to `order` if they fit, or else deeper and deeper while that pays."""
-    if order is not None and (counts := counting.count(symbols, order, worth_bits=_WORTH_BITS)):
-        return counts
+    if order is not None:
+        if counts := counting.count(symbols, order, worth_bits=_WORTH_BITS, skipped=skipped):
+            return counts
+        if skipped:
+            raise UnsuitableError(f"a tree of depth {order} would not fit in memory")
     m, least = symbols.shape.m, 16 if symbols.shape.n < 4096 else 1
     for counts in counting.deepening(symbols, least, order or MAX_ORDER, _WORTH_BITS):
         bits = prune(counts, m)[1]

@@ -38,16 +38,21 @@ class Counts(NamedTuple):
 
 
 def count(
-    symbols: Symbols, depth: int, most_grams: int = MAX_GRAMS, worth_bits: float = 0.0
+    symbols: Symbols,
+    depth: int,
+    most_grams: int = MAX_GRAMS,
+    worth_bits: float = 0.0,
+    skipped: int = 0,
 ) -> Counts | None:
     """The tree to `depth`, or None if it is too large.
 
     A node has no children if one symbol is certain, or if it costs under `worth_bits` as a leaf.
+    The first `skipped` ≤ `depth` symbols of each sequence are not counted.
     """
     shape = symbols.shape
     if depth == 0:
         return _count_root(symbols)
-    grams = distinct_grams(symbols, depth, most_grams)
+    grams = distinct_grams(symbols, depth, most_grams, skipped)
     if grams is None:
         return None
     most = len(grams) * (depth + 1)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64
+from mdlzip.budget import COUNTLESS
 from mdlzip.codes.context_tree import theta
 from mdlzip.codes.context_tree.choices import ZOOMS, Channel, flag, load, number, number_bits, store
 from mdlzip.codes.context_tree.counting import MAX_ENTRIES, MAX_NODES, Counts, entries, no_counts
@@ -32,6 +33,8 @@ _ODDS[_CHILDREN : _CHILDREN + ZOOMS, 1] = 48
 _ODDS[_LEVEL:, 1] = 3
 _ODDS[-ZOOMS:, 1] = 63, 15, 5, 5, 5, 5, 5, 5  # In a busy family, the level is mostly as guessed.
 
+_FORK_WORK = 80  # A flag or two and a number, each with its divisions.
+
 _NEXT, _STOP, _ELDEST, _MASS = range(4)  # The columns of the stack of unfinished families.
 
 
@@ -39,7 +42,6 @@ class Nodes(NamedTuple):
     """The tree as it was sent. A split node has SIZE children from FIRST, a leaf SIZE entries."""
 
     nodes: Integers
-    origin: Integers  # The writer's node in `Counts`.
     symbol: Integers  # For each entry, rising within a leaf.
     cumulative: Integers  # A leaf's intervals, so each leaf ends with a spare entry.
 
@@ -51,62 +53,74 @@ class _Plan(NamedTuple):
     counts: Counts
     split: Bytes  # For each node in `counts`.
     says_splits: bool  # If not, every node above `depth` is split.
+    most_forks: int  # The reader stops once its nodes have reached more.
+
+
+class Described(NamedTuple):
+    table: Nodes
+    origin: Integers  # For each node, the writer's node in `Counts`.
+    data_bits: float  # Of the symbols that reach a leaf.
+    forks: int  # How many the nodes reached, which measures the work.
 
 
 def describe(
-    counts: Counts, shape: Shape, depth: int, split: Bytes | None
-) -> tuple[Nodes, BitWriter, float]:
-    """The tree with these nodes split, or all: its table, its bits, and its leaves' data bits."""
+    counts: Counts, shape: Shape, depth: int, split: Bytes | None, out: BitWriter
+) -> Described:
+    """Write the tree with these nodes split, or all."""
     nodes = int(counts.depth.searchsorted(np.uint8(depth), side="right"))
-    plan = _Plan(
-        shape.n, shape.m, depth, counts, counts.depth if split is None else split, split is not None
-    )
+    splits = counts.depth if split is None else split
+    plan = _Plan(shape.n, shape.m, depth, counts, splits, split is not None, COUNTLESS)
     symbols = int(counts.first_entry[nodes])
     # Generous: even the least likely flag costs only 12 bits, and makes itself likelier.
     words = rc.room_for(200 * nodes + (100 + 24 * shape.m.bit_length()) * symbols)
-    table, coder, data_bits = _run(plan, words, nodes, symbols, reading=False)
-    out = BitWriter()
+    described, coder = _run(plan, words, nodes, symbols, reading=False)
     rc.finish_encoder(coder, words, out)
-    return table, out, data_bits
+    return described
 
 
 def read_nodes(source: BitReader, shape: Shape, depth: int, says_splits: bool) -> Nodes:
-    counts, words = no_counts(), source.words()
-    plan = _Plan(shape.n, shape.m, depth, counts, counts.depth, says_splits)
+    source.budget.spend_on_tables(theta.forks_bytes(shape.m, depth))
+    counts, words, most_forks = no_counts(), source.words(), source.budget.affords(_FORK_WORK)
+    plan = _Plan(shape.n, shape.m, depth, counts, counts.depth, says_splits, most_forks)
     most = shape.n * (depth + 1)
-    table, coder, _ = _run(plan, words, min(most, MAX_NODES), min(most, MAX_ENTRIES), reading=True)
+    found, coder = _run(plan, words, min(most, MAX_NODES), min(most, MAX_ENTRIES), reading=True)
+    source.budget.spend(_FORK_WORK * found.forks)
+    if not len(found.table.nodes):
+        raise DamagedError("the context tree is too large, or is cut short")
     rc.finish_decoder(coder, words, source)
-    return table
+    return found.table
 
 
 def _run(
     plan: _Plan, words: Words, nodes: int, symbols: int, reading: bool
-) -> tuple[Nodes, rc.Coder, float]:
+) -> tuple[Described, rc.Coder]:
     table = Nodes(
         np.empty((nodes, 4), np.uint32),
-        np.zeros(nodes, np.uint32),
         np.empty(symbols + nodes, np.uint16),
         np.empty(symbols + nodes + rc.OVERREAD, np.uint32),
     )
+    origins = np.zeros(1 if reading else nodes, np.uint32)
     channel = Channel(reading, words, np.empty(3, np.uint64), _ODDS.copy())
     forks, stack = theta.new_forks(plan.m, plan.depth), np.empty((plan.depth + 1, 4), np.int64)
-    nodes, stop, data_bits = _send_tree(channel, plan, forks, stack, table)
-    if nodes == 0:
-        raise DamagedError("the context tree is too large, or is cut short")
-    cumulative = table.cumulative[: stop + rc.OVERREAD]
-    used = Nodes(table.nodes[:nodes], table.origin, table.symbol[:stop], cumulative)
-    return used, load(channel), data_bits
+    nodes, stop, data_bits, reached = _send_tree(channel, plan, forks, stack, table, origins)
+    used = Nodes(table.nodes[:nodes], table.symbol[:stop], table.cumulative[: stop + rc.OVERREAD])
+    return Described(used, origins[:nodes], data_bits, reached), load(channel)
 
 
 @kernel
 def _send_tree(
-    channel: Channel, plan: _Plan, forks: theta.Forks, stack: Integers, table: Nodes
-) -> tuple[int, int, float]:
-    """Fill `table`. Returns its nodes (0 if it overflows), its entries, and the data's cost."""
+    channel: Channel,
+    plan: _Plan,
+    forks: theta.Forks,
+    stack: Integers,
+    table: Nodes,
+    origins: Integers,
+) -> tuple[int, int, float, int]:
+    """Fill `table`. Gives its nodes (0 if it stops short), entries, data bits and forks reached."""
     store(channel, rc.start_decoder(channel.words) if channel.reading else rc.start_encoder())
     theta.expect_all(forks, plan.m)
     _push(stack, 0, 0, 1, plan.n)
-    depth, nodes, entry, data_bits = 0, 1, 0, 0.0
+    depth, nodes, entry, data_bits, reached = 0, 1, 0, 0.0, 0
     symbols_left = len(table.symbol) - len(table.nodes)
     while depth >= 0:
         node = stack[depth, _NEXT]
@@ -114,18 +128,20 @@ def _send_tree(
             depth -= 1
             continue
         stack[depth, _NEXT] += 1
-        origin = i64(table.origin[node])
+        origin = 0 if channel.reading else i64(origins[node])
         split, first, stop = _send_node(channel, plan, forks, stack, depth, origin)
         symbols_left -= stop - first
-        if symbols_left < 0 or (channel.reading and rc.exhausted(load(channel), channel.words)):
-            return 0, 0, 0.0
+        reached += stop + 1  # A node's own flags and numbers take as long as one more.
+        cut_short = channel.reading and rc.exhausted(load(channel), channel.words)
+        if symbols_left < 0 or cut_short or reached > plan.most_forks:
+            return 0, 0, 0.0, reached
         if split:
             children = _send_children(channel, plan, stack[depth, _MASS], origin)
             if nodes + children > len(table.nodes):
-                return 0, 0, 0.0
+                return 0, 0, 0.0, reached
             _set(table, node, nodes, children, depth, True)
             for child in range(0 if channel.reading else children):
-                table.origin[nodes + child] = i64(plan.counts.first_child[origin]) + child
+                origins[nodes + child] = i64(plan.counts.first_child[origin]) + child
             _push(stack, depth + 1, nodes, children, stack[depth, _MASS] // max(children, 1))
             depth, nodes = depth + 1, nodes + children
         else:
@@ -135,7 +151,7 @@ def _send_tree(
             entry += stop - first + 1
         for at in range(stop):
             forks.times[forks.reached[at]] = 0
-    return nodes, entry, data_bits
+    return nodes, entry, data_bits, reached
 
 
 @step

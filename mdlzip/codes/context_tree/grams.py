@@ -3,6 +3,7 @@
 import numpy as np
 
 from mdlzip.arrays import Integers, i64, u64
+from mdlzip.codes.starts import firsts
 from mdlzip.coding.symbols import Symbols
 from mdlzip.kernels import kernel, step
 
@@ -11,11 +12,12 @@ _FIRST_SLOTS, _MOST_SLOTS = 1 << 20, 1 << 22
 _GOLDEN = 0x61C8864680B583EB  # 2^64 / φ², which spreads neighbouring keys far apart.
 
 
-def distinct_grams(symbols: Symbols, depth: int, most: int) -> Integers | None:
+def distinct_grams(symbols: Symbols, depth: int, most: int, skipped: int = 0) -> Integers | None:
     """A gram for each distinct symbol with `depth` symbols before it, or None if over `most`.
 
     A gram is `first position << 32 | occurrences`, and they come in order of position. Equal
     stretches stay apart if they are too long for a key, or if merging would save too little.
+    The first `skipped` symbols of each sequence have none.
     """
     shape = symbols.shape
     if depth <= deepest_merged(shape.m):
@@ -23,12 +25,20 @@ def distinct_grams(symbols: Symbols, depth: int, most: int) -> Integers | None:
         slots = min(_FIRST_SLOTS, 2 << possible.bit_length())
         while slots <= _MOST_SLOTS:
             table = np.zeros((slots, 2), np.uint64)
-            if _merge(symbols.values, shape.ends, _symbol_bits(shape.m), depth, table):
+            if _merge(symbols.values, shape.ends, _symbol_bits(shape.m), depth, skipped, table):
                 grams = table[:, 1][table[:, 1] > 0]
                 grams.sort()
                 return grams if len(grams) <= most else None
             slots *= 4
-    return np.arange(1, shape.n << 32, 1 << 32, dtype=np.uint64) if shape.n <= most else None
+    if shape.n > most:
+        return None
+    grams = np.arange(1, shape.n << 32, 1 << 32, dtype=np.uint64)
+    if skipped:
+        kept = np.ones(shape.n, bool)
+        for place in range(skipped):
+            kept[firsts(shape, place) + place] = False
+        grams = grams[kept]
+    return grams
 
 
 def deepest_merged(m: int) -> int:
@@ -57,7 +67,9 @@ def _symbol_bits(m: int) -> int:
 
 
 @kernel
-def _merge(values: Integers, ends: Integers, symbol_bits: int, depth: int, table: Integers) -> bool:
+def _merge(
+    values: Integers, ends: Integers, symbol_bits: int, depth: int, skipped: int, table: Integers
+) -> bool:
     """Fill the hash table with rows of key and gram. False if it gets too full."""
     slots = len(table)
     room = slots * 5 // 8
@@ -67,6 +79,8 @@ def _merge(values: Integers, ends: Integers, symbol_bits: int, depth: int, table
         recent = 0
         for i in range(start, end):
             recent = (recent & context_mask) << symbol_bits | i64(values[u64(i)])
+            if i - start < skipped:
+                continue
             key = recent
             if i - start < depth:  # Mark a short stretch, and its length.
                 key |= 1 << _KEY_BITS | 1 << symbol_bits * (i - start + 1)

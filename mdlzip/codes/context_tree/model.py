@@ -1,18 +1,20 @@
 """The parts of the `Code` interface that are the same for any context tree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import log2
-from typing import ClassVar, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from mdlzip.arrays import Bytes, Floats, Integers
-from mdlzip.codes import contexts
 from mdlzip.codes.context_tree import walk
 from mdlzip.codes.context_tree.counting import Counts
 from mdlzip.codes.context_tree.description import DEPTH, SPLIT, Nodes, describe, read_nodes
-from mdlzip.codes.interface import Code, Fit, read_order
+from mdlzip.codes.context_tree.grams import distinct_grams
+from mdlzip.codes.interface import Fit
+from mdlzip.codes.meaning import theta_text
+from mdlzip.codes.starts import Chain, count_starts, uniform_start_bits
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.range_coder import TOTAL
 from mdlzip.coding.symbols import Shape, Symbols
@@ -27,86 +29,102 @@ LEAST_SHARE = 0.5
 Leaf: TypeAlias = tuple[tuple[int, ...], Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class Fitting:
-    """What the writer knows of a model and the reader does not."""
-
-    symbols: Symbols
-    positions: Integers  # For each node, the first symbol that follows its context.
-    description: BitWriter
-    data_bits: float
-
-
 @dataclass(eq=False)
-class ContextTree(Code):
-    order: int
-    table: Nodes
-    fitting: Fitting | None = None
+class ContextTree(Chain):
+    """Children have no names. In any data, each belongs to the context that first claims it."""
 
-    variable_order: ClassVar[bool]
+    table: Nodes
+    description: BitWriter  # The table as part one holds it.
 
     @classmethod
     def priced(
-        cls, symbols: Symbols, counts: Counts, order: int, split: Bytes | None = None
-    ) -> Fit:
+        cls, symbols: Symbols, counts: Counts, order: int, skipped: int, split: Bytes | None = None
+    ) -> "TreeFit":
         """The tree with these nodes split, or with all above `order`, at its exact price."""
-        shape = symbols.shape
-        table, description, data_bits = describe(counts, shape, order, split)
-        origin = table.origin[: len(table.nodes)]
+        shape, description = symbols.shape, BitWriter()
+        table, origin, data_bits, _ = describe(counts, shape, order, split, description)
         if cls.variable_order:
             at_leaves = int(counts.seen[origin[table.nodes[:, SPLIT] == 0]].sum(dtype=np.int64))
-            data_bits += (shape.n - at_leaves) * log2(shape.m)
+            data_bits += (shape.n - count_starts(shape, skipped) - at_leaves) * log2(shape.m)
         else:
-            data_bits += contexts.start_bits(shape, order)
-        model = cls(order, table, Fitting(symbols, counts.position[origin], description, data_bits))
-        return Fit(model, gamma_bits(order + 1) + len(description), data_bits)
+            data_bits += uniform_start_bits(shape, order, skipped)
+        model = cls(order, table, description, skipped=skipped)
+        model_bits = gamma_bits(order + 1) + len(description)
+        return TreeFit(
+            model, model_bits, data_bits, symbols=symbols, positions=counts.position[origin]
+        )
 
-    def write(self, out: BitWriter) -> None:
-        out.gamma(self.order + 1)
-        out.bits += self._fitted.description.bits
+    def write_part(self, out: BitWriter) -> None:
+        out.bits += self.description.bits
 
     @classmethod
-    def read(cls, source: BitReader, shape: Shape) -> Self:
+    def read_part(cls, source: BitReader, shape: Shape, order: int) -> Self:
         if shape.n > MAX_SYMBOLS:
             raise DamagedError("n is out of range")
-        order = read_order(source)
         source.field("tree and parameters" if cls.variable_order else "parameters")
-        return cls(order, read_nodes(source, shape, order, cls.variable_order))
+        start_bit, description = source.position, BitWriter()
+        model = cls(order, read_nodes(source, shape, order, cls.variable_order), description)
+        description.bits += source.bits[start_bit : source.position]
+        source.explain(lambda: model._meaning(shape))
+        return model
 
-    def encode(self, symbols: Symbols, out: BitWriter) -> None:
-        walk.encode(self.table, symbols, self._uniform, self._fitted.data_bits, out)
+    def encode_part(self, symbols: Symbols, out: BitWriter) -> None:
+        walk.encode(self.table, symbols, self._opening, out)
 
-    def decode(self, source: BitReader, shape: Shape) -> Integers:
-        return walk.decode(self.table, source, shape, self._uniform)
+    def decode_part(self, source: BitReader, shape: Shape, values: Integers) -> None:
+        walk.decode(self.table, source, shape, self._opening, values)
 
-    def leaves(self) -> Iterator[Leaf]:
-        """Each context of a fitted model, oldest symbol first, with the m probabilities sent."""
-        for context, node in sorted(self._leaf_nodes().items()):
-            yield context, self._probabilities(node)
+    def leaf_nodes(self) -> Integers:
+        return np.flatnonzero(self.table.nodes[:, SPLIT] == 0)
 
-    def _leaf_nodes(self) -> dict[tuple[int, ...], int]:
-        nodes, values = self.table.nodes, self._fitted.symbols.values
-        leaves = np.flatnonzero(nodes[:, SPLIT] == 0)
-        stops = self._fitted.positions[leaves]
-        spans = zip(leaves.tolist(), stops - nodes[leaves, DEPTH], stops, strict=True)
-        return {tuple(values[start:stop].tolist()): leaf for leaf, start, stop in spans}
-
-    def _probabilities(self, leaf: int) -> Floats:
+    def probabilities(self, leaf: int, m: int) -> Floats:
         first, size, _, _ = self.table.nodes[leaf].tolist()
         frequencies = np.diff(self.table.cumulative[first : first + size + 1])
-        probabilities = np.zeros(self._fitted.symbols.shape.m)
+        probabilities = np.zeros(m)
         probabilities[self.table.symbol[first : first + size]] = frequencies / TOTAL
         return probabilities
 
-    @property
-    def _uniform(self) -> int:
-        """How many symbols at the start of each sequence are uniform even if they reach a leaf."""
-        return 0 if self.variable_order else self.order
+    def _meaning(self, shape: Shape) -> str:
+        leaves = self.leaf_nodes()
+        rows = (
+            (f"leaf {number}" if self.order else "", self.probabilities(leaf, shape.m))
+            for number, leaf in enumerate(leaves, 1)
+        )
+        return theta_text(rows, len(leaves), shape)
 
     @property
-    def _fitted(self) -> Fitting:
-        assert self.fitting, "a model that was read can only decode"
-        return self.fitting
+    def _opening(self) -> walk.Opening:
+        return walk.Opening(self.skipped, 0 if self.variable_order else self.order)
+
+
+@dataclass(frozen=True)
+class TreeFit(Fit):
+    """A tree with the symbols that it was fitted to, which say whose each leaf is."""
+
+    model: ContextTree
+    symbols: Symbols = field(kw_only=True)
+    positions: Integers = field(kw_only=True)  # Of the first symbol after each node's context.
+
+    def leaves(self) -> Iterator[Leaf]:
+        """Each context, oldest symbol first, with the m probabilities sent.
+
+        A chain gives each context of its full order that occurs, though a branch may stop sooner.
+        """
+        model, values = self.model, self.symbols.values
+        leaves = model.leaf_nodes()
+        stops = self.positions[leaves]
+        spans = zip(leaves.tolist(), stops - model.table.nodes[leaves, DEPTH], stops, strict=True)
+        nodes = {tuple(values[start:stop].tolist()): leaf for leaf, start, stop in spans}
+        for context in sorted(nodes if model.variable_order else self._full_contexts()):
+            suffixes = (context[cut:] for cut in range(len(context) + 1))
+            leaf = next(nodes[suffix] for suffix in suffixes if suffix in nodes)
+            yield context, model.probabilities(leaf, self.symbols.shape.m)
+
+    def _full_contexts(self) -> set[tuple[int, ...]]:
+        symbols, k = self.symbols, self.model.order
+        grams = distinct_grams(symbols, k, symbols.shape.n, skipped=k)
+        assert grams is not None
+        return {tuple(symbols.values[stop - k : stop].tolist()) for stop in (grams >> 32).tolist()}
 
 
 def refuse_length(code: str, shape: Shape) -> None:

@@ -48,6 +48,11 @@ def new_forks(m: int, depth: int) -> Forks:
     return Forks(expected, *np.zeros((3, 2 * tips), np.int64))
 
 
+def forks_bytes(m: int, depth: int) -> int:
+    """The most that `new_forks` allocates."""
+    return 8 * 4 * m * (depth + 5)
+
+
 @step
 def expect_all(forks: Forks, m: int) -> None:
     """Above the root, every symbol is as likely as any other."""

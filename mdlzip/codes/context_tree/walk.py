@@ -4,22 +4,36 @@ A leaf and the symbol after it fix the next context to one more than the leaf's 
 remembers the node that this led to, so most symbols need no walk from the root.
 """
 
+from math import log2
 from secrets import randbits
 from typing import NamedTuple
 
 import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
+from mdlzip.budget import COUNTLESS
 from mdlzip.codes.context_tree.description import DEPTH, FIRST, SIZE, SPLIT, Nodes
 from mdlzip.codes.context_tree.grams import first_slot
+from mdlzip.codes.room import IMPOSSIBLE, write_stream
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.symbols import Shape, Symbols
-from mdlzip.errors import DamagedError
+from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import prefetch
 
 _SALT = randbits(62)  # So that no message can be made to crowd the hash table.
+
+_SYMBOL_WORK = 60  # A search of its leaf.
+_STEP_WORK = 30  # A look-up of one child, whose slot was prefetched.
+_NODE_BYTES = 48  # Of `_Links`, with the share of one entry.
+
+
+class Opening(NamedTuple):
+    """How each sequence begins. A later symbol that reaches no leaf is uniform too."""
+
+    skipped: int  # So many symbols are not coded,
+    uniform: int  # and up to here they are uniform even if they reach a leaf.
 
 
 class _Links(NamedTuple):
@@ -29,31 +43,43 @@ class _Links(NamedTuple):
     met: Integers  # For each node, how many of its children have occurred.
     children: Integers  # A hash table of (parent · m + older symbol) << 23 | child.
     salt: int
+    most_steps: int  # From a node to its child, in all.
 
 
-def encode(table: Nodes, symbols: Symbols, uniform: int, data_bits: float, out: BitWriter) -> None:
-    """The first `uniform` symbols of each sequence are coded uniformly, as are any with no leaf."""
-    shape, words = symbols.shape, rc.room_for(data_bits + symbols.shape.n / 64)
-    coder, _ = _code(False, words, symbols.values, shape.ends, shape.m, uniform, table, _new(table))
-    rc.finish_encoder(coder, words, out)
+def encode(table: Nodes, symbols: Symbols, opening: Opening, out: BitWriter) -> None:
+    values, shape = symbols.values, symbols.shape
+
+    def run(words: Words) -> rc.Coder:
+        links = _new(table, COUNTLESS)
+        coder, whole, _ = _code(False, words, values, shape.ends, shape.m, opening, table, links)
+        if not whole:
+            raise UnsuitableError(IMPOSSIBLE)
+        return coder
+
+    write_stream(run, shape.n * (log2(shape.m) + 1), out)
 
 
-def decode(table: Nodes, source: BitReader, shape: Shape, uniform: int) -> Integers:
-    words, values = source.words(), shape.empty()
-    coder, whole = _code(True, words, values, shape.ends, shape.m, uniform, table, _new(table))
+def decode(
+    table: Nodes, source: BitReader, shape: Shape, opening: Opening, values: Integers
+) -> None:
+    source.budget.spend_on_tables(_NODE_BYTES * len(table.nodes))
+    source.budget.spend(_SYMBOL_WORK * shape.n)
+    words, links = source.words(), _new(table, source.budget.affords(_STEP_WORK))
+    coder, whole, steps = _code(True, words, values, shape.ends, shape.m, opening, table, links)
+    source.budget.spend(_STEP_WORK * steps)
     if not whole:
         raise DamagedError("the data has more contexts than the model")
     rc.finish_decoder(coder, words, source)
-    return values
 
 
-def _new(table: Nodes) -> _Links:
+def _new(table: Nodes, most_steps: int) -> _Links:
     nodes = len(table.nodes)
     return _Links(
         np.zeros(len(table.symbol), np.uint32),
         np.zeros(nodes, np.uint32),
         np.zeros(2 << (nodes - 1).bit_length(), np.int64),
         _SALT,
+        most_steps,
     )
 
 
@@ -64,25 +90,27 @@ def _code(
     values: Integers,
     ends: Integers,
     m: int,
-    uniform: int,
+    opening: Opening,
     table: Nodes,
     links: _Links,
-) -> tuple[rc.Coder, bool]:
+) -> tuple[rc.Coder, bool, int]:
+    """Also gives whether it coded every symbol, and the steps that it walked."""
     coder = rc.start_decoder(words) if reading else rc.start_encoder()
     nodes = table.nodes
-    start = 0
+    start = steps = 0
     for end in ends:
         node = entry = known_depth = 0
-        for i in range(start, end):
+        for i in range(start + opening.skipped, end):
             while nodes[u64(node), SPLIT] and nodes[u64(node), DEPTH] < i - start:
                 depth = i64(nodes[u64(node), DEPTH])
                 node = _child(nodes, links, node, node * m + i64(values[u64(i - depth - 1)]))
-                if node == 0:
-                    return coder, False
+                steps += 1
+                if node == 0 or steps > links.most_steps:
+                    return coder, False, steps
                 _expect_child(links, node * m + i64(values[u64(max(i - depth - 2, 0))]))
                 if depth < known_depth:
                     links.resume[u64(entry)] = node
-            if nodes[u64(node), SPLIT] or i - start < uniform:
+            if nodes[u64(node), SPLIT] or i - start < opening.uniform:
                 if reading:
                     coder, values[i] = rc.take_uniform(coder, words, m)
                 else:
@@ -99,12 +127,14 @@ def _code(
             else:
                 symbol = i64(values[u64(i)])
                 entry = first + symbol if size == m else _find(table.symbol, first, size, symbol)
+                if size < m and table.symbol[u64(entry)] != symbol:
+                    return coder, False, steps
                 coder = rc.put_entry(coder, words, table.cumulative, entry)
             known_depth = i64(nodes[u64(node), DEPTH]) + 1
             node = i64(links.resume[u64(entry)])
             _expect_child(links, node * m + i64(values[u64(max(i - known_depth, 0))]))
         start = end
-    return coder, True
+    return coder, True, steps
 
 
 @step

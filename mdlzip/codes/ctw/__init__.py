@@ -5,8 +5,9 @@ For two symbols it is the textbook algorithm, whose redundancy against any tree 
     Γ(S)  +  |S| γ(n / |S|)  +  2,    with γ(z) = z below 1, and ½ log z + 1 from there on,
 
 where Γ(S) is |S| − 1 plus the number of leaves above depth D. The file adds the Elias word for
-D + 1, and a bit for each of a sequence's first D symbols. For more symbols it is a tuned variant,
-and the file adds that variant's constants and the way symbols are split into decisions.
+D + 1, and a bit for each of a sequence's first D symbols unless starts are modelled. For more
+symbols it is a tuned variant, and the file adds that variant's constants and the way symbols are
+split into decisions.
 
 Limits: any alphabet, n ≤ 2^31, D ≤ 64. Two symbols are weighted exactly while the tree has fewer
 than 2^23 nodes, which always holds up to D = 22. After that the tree stops growing.
@@ -15,16 +16,19 @@ Memory: at most 192 MiB for two symbols and 128 MiB for more, whatever n is.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from math import inf, log2
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from mdlzip.arrays import Integers, Words
+from mdlzip.budget import Budget
 from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive
 from mdlzip.codes.ctw import binary, bytewise
 from mdlzip.codes.ctw.bytewise import Constants
-from mdlzip.codes.interface import Fit, read_order
+from mdlzip.codes.ctw.job import Job
+from mdlzip.codes.interface import Fit
+from mdlzip.codes.room import write_stream
+from mdlzip.codes.starts import Chain
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.splits import Splits
@@ -32,6 +36,8 @@ from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
 
 SHORT_SYMBOLS = 1 << 13  # Up to here, every candidate is tried on the whole input.
+
+_SPLIT_WORK = 3_000  # Python reads each.
 
 # For sources that drift, as ordinary files do, and for those that keep their statistics.
 _DRIFTING = {
@@ -50,78 +56,85 @@ class Tuning(NamedTuple):
 
 
 @dataclass(eq=False)
-class Ctw(Adaptive):
-    order: int
+class Ctw(Chain, Adaptive):
     tuning: Tuning | None = None  # Only for more than two symbols.
 
+    order_name = "depth"
+
     @classmethod
-    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
+    def fit_part(
+        cls, symbols: Symbols, order: int | None, limit_bits: float, skipped: int = 0
+    ) -> Fit | None:
         if symbols.shape.n > MAX_SYMBOLS:
             raise UnsuitableError(f"ctw takes at most {MAX_SYMBOLS:,} symbols")
         depths = _depths(symbols.shape.m) if order is None else (order,)
         if symbols.shape.n <= SHORT_SYMBOLS:
-            return _shortest(cls._candidates(symbols, depths), symbols, limit_bits)
+            return _shortest(cls._candidates(symbols, depths, skipped), symbols, limit_bits)
         # Depth that the data cannot use costs about a bit a leaf, which a long input will not feel.
-        candidates = cls._candidates(symbols, depths[-1:])
+        candidates = cls._candidates(symbols, depths[-1:], skipped)
         if len(candidates) > 1 and (trial := _shortest(candidates, _sample(symbols), inf)):
             candidates = [model for model in candidates if model is trial.model]
         return _shortest(candidates, symbols, limit_bits)
 
     @classmethod
-    def _candidates(cls, symbols: Symbols, depths: tuple[int, ...]) -> list["Ctw"]:
+    def _candidates(cls, symbols: Symbols, depths: tuple[int, ...], skipped: int) -> list["Ctw"]:
         if symbols.shape.m <= 2:
-            return [cls(depth) for depth in depths]
+            return [cls(depth, skipped=skipped) for depth in depths]
         splits = Splits.balanced(symbols.counts)
         decisions = int(symbols.counts @ splits.lengths)
         return [
-            cls(depth, Tuning(_constants(symbols.shape.m, decisions, depth, habits), splits))
+            cls(
+                depth,
+                Tuning(_constants(symbols.shape.m, decisions, depth, habits), splits),
+                skipped=skipped,
+            )
             for depth in depths
             for habits in (_DRIFTING, _STEADY)
         ]
 
-    def write(self, out: BitWriter) -> None:
-        out.gamma(self.order + 1)
+    def write_part(self, out: BitWriter) -> None:
         if self.tuning:
             for constant in self.tuning.constants:
                 out.gamma(constant)
             self.tuning.splits.write(out)
 
     @classmethod
-    def read(cls, source: BitReader, shape: Shape) -> Self:
+    def read_part(cls, source: BitReader, shape: Shape, order: int) -> Self:
         if shape.n > MAX_SYMBOLS:
             raise DamagedError("n is out of range")
-        depth = read_order(source, "depth")
         if shape.m <= 2:
-            return cls(depth)
+            return cls(order)
         source.field("constants")
         constants = Constants(*map(source.gamma, bytewise.LARGEST))
         source.field("splits")
-        return cls(depth, Tuning(constants, Splits.read(source, shape.m)))
+        source.budget.spend(_SPLIT_WORK * shape.m)
+        return cls(order, Tuning(constants, Splits.read(source, shape.m)))
 
     def learn(self, symbols: Symbols, out: BitWriter, limit_bits: float) -> float | None:
         if symbols.shape.m == 1:
             return 0.0
+        values, shape = symbols.values, symbols.shape
         # Even data made to mislead it costs little more than a bit a decision.
-        words = rc.room_for(min(limit_bits, 4 * symbols.shape.n * (log2(symbols.shape.m) + 2)))
-        coder = self._run(symbols.values, symbols.shape, words, decoding=False)
-        _, width, count = map(int, coder)
-        if count + 2 > len(words):
-            return None
-        rc.finish_encoder(coder, words, out)
-        return 32 * count + 64 - log2(width)
+        likely_bits = 2 * shape.n * (log2(shape.m) + 1)
+        run = partial(self._run, values, shape, decoding=False, budget=Budget(None))
+        return write_stream(run, likely_bits, out, limit_bits)
 
-    def decode(self, source: BitReader, shape: Shape) -> Integers:
-        values = np.zeros(shape.n, shape.dtype)
+    def encode_part(self, symbols: Symbols, out: BitWriter) -> None:
+        Adaptive.encode(self, symbols, out)
+
+    def decode_part(self, source: BitReader, shape: Shape, values: Integers) -> None:
         if shape.m > 1:
             words = source.words()
-            rc.finish_decoder(self._run(values, shape, words, decoding=True), words, source)
-        return values
+            coder = self._run(values, shape, words, decoding=True, budget=source.budget)
+            rc.finish_decoder(coder, words, source)
 
-    def _run(self, values: Integers, shape: Shape, words: Words, decoding: bool) -> rc.Coder:
+    def _run(
+        self, values: Integers, shape: Shape, words: Words, decoding: bool, budget: Budget
+    ) -> rc.Coder:
+        job = Job(values, shape.ends, self.order, self.skipped, words, decoding)
         if not self.tuning:
-            return binary.run(values, shape, self.order, words, decoding)
-        constants, splits = self.tuning
-        return bytewise.run(values, shape, self.order, constants, splits.after, words, decoding)
+            return binary.run(job, budget)
+        return bytewise.run(job, self.tuning.constants, self.tuning.splits.after, budget)
 
 
 def _depths(m: int) -> tuple[int, ...]:

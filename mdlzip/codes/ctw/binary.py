@@ -8,22 +8,29 @@ since its prediction is then its own and its child's, mixed as β to 1. Nothing 
 import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
+from mdlzip.budget import Budget
+from mdlzip.codes.ctw.job import Job
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.reals import ONE, POINT, fixed, over, plus, real, times
-from mdlzip.coding.symbols import Shape
 from mdlzip.kernels import kernel, step
 
 MAX_NODES = 1 << 23  # A whole tree of depth 22. A deeper one stops growing when it has this many.
 
 _LINKS = 2  # A node is its two counts, then its two children. The root is nobody's child.
+_NODE_WORK = 17  # For each node on a symbol's path: three divisions, which overlap.
 
 
-def run(values: Integers, shape: Shape, depth: int, words: Words, decoding: bool) -> rc.Coder:
-    """Encode `values` into `words`, or decode them. Either stops at the end of `words`."""
-    most_nodes = min(2 << depth, 1 + shape.n * depth, MAX_NODES)
-    nodes, odds = np.zeros((most_nodes, 4), np.uint32), np.empty(most_nodes, np.int64)
-    scratch = np.zeros((3, depth + 1), np.int64)
-    return _run(values, shape.ends, depth, nodes, odds, scratch, words, decoding)
+def run(job: Job, budget: Budget) -> rc.Coder:
+    budget.spend(_NODE_WORK * (job.depth + 1) * len(job.values))
+    most_nodes = min(2 << job.depth, 1 + len(job.values) * job.depth, MAX_NODES)
+    nodes, odds = np.empty((most_nodes, 4), np.uint32), np.empty(most_nodes, np.int64)
+    return _run(job, nodes, odds, np.zeros((3, job.depth + 1), np.int64))
+
+
+@step
+def _begin_node(nodes: Words, odds: Integers, node: int) -> None:
+    nodes[node, 0] = nodes[node, 1] = nodes[node, _LINKS] = nodes[node, _LINKS + 1] = 0
+    odds[node] = ONE
 
 
 @step
@@ -36,7 +43,8 @@ def _descend(
         if not nodes[parent, link]:
             if used == len(nodes):
                 return depth - 1, used
-            nodes[parent, link], odds[used] = used, ONE
+            nodes[parent, link] = used
+            _begin_node(nodes, odds, used)
             used += 1
         path[depth] = nodes[parent, link]
     return len(path) - 1, used
@@ -81,22 +89,14 @@ def _learn(
 
 
 @kernel
-def _run(
-    values: Integers,
-    ends: Integers,
-    depth: int,
-    nodes: Words,
-    odds: Integers,
-    scratch: Integers,
-    words: Words,
-    decoding: bool,
-) -> rc.Coder:
+def _run(job: Job, nodes: Words, odds: Integers, scratch: Integers) -> rc.Coder:
+    values, ends, depth, skipped, words, decoding = job
     coder = rc.start_decoder(words) if decoding else rc.start_encoder()
     path, own, mixed = scratch[0], scratch[1], scratch[2]
-    odds[0], used = ONE, 1
-    start = 0
+    _begin_node(nodes, odds, 0)
+    start, used = 0, 1
     for end in ends:
-        for i in range(start, min(start + depth, end)):
+        for i in range(start + skipped, min(start + depth, end)):
             coder, values[i] = rc.code_bit(coder, words, rc.TOTAL // 2, values[i] == 1, decoding)
         for i in range(start + depth, end):
             leaf, used = _descend(values, i, nodes, odds, used, path)

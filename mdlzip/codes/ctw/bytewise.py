@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlzip.arrays import Integers, Words, i64, u64
+from mdlzip.arrays import Integers, i64, u64
+from mdlzip.budget import Budget
+from mdlzip.codes.ctw.job import Job
 from mdlzip.coding import range_coder as rc
-from mdlzip.coding.symbols import Shape
 from mdlzip.kernels import kernel, step
 
 
@@ -35,20 +36,18 @@ _MULTIPLIER = u64(0x9E3779B97F4A7C15)
 # The columns of `path`, whose rows are the depths.
 _PAIR, _TAG, _SLOT, _NODE, _OWN, _MIXED = range(6)
 
+_NODE_WORK = 25  # For each node on a decision's path: two divisions, and a fetch that overlaps.
 
-def run(
-    values: Integers,
-    shape: Shape,
-    depth: int,
-    constants: Constants,
-    after: Integers,
-    words: Words,
-    decoding: bool,
-) -> rc.Coder:
-    """Encode `values` into `words`, or decode them. Either stops at the end of `words`."""
-    table = np.zeros(2 << constants.table_bits, np.int64)
-    path = np.zeros((depth + 1, 6), np.int64)
-    return _run(values, shape.ends, depth, constants, after, table, path, words, decoding)
+
+def run(job: Job, constants: Constants, after: Integers, budget: Budget) -> rc.Coder:
+    budget.spend_on_tables(16 << constants.table_bits)
+    table, path = (
+        np.zeros(2 << constants.table_bits, np.int64),
+        np.zeros((job.depth + 1, 6), np.int64),
+    )
+    coder, visits = _run(job, constants, after, table, path, budget.affords(_NODE_WORK))
+    budget.spend(_NODE_WORK * visits)
+    return coder
 
 
 @step
@@ -130,20 +129,19 @@ def _learn(table: Integers, leaf: int, constants: Constants, path: Integers, yes
 
 @kernel
 def _run(
-    values: Integers,
-    ends: Integers,
-    depth: int,
+    job: Job,
     constants: Constants,
     after: Integers,
     table: Integers,
     path: Integers,
-    words: Words,
-    decoding: bool,
-) -> rc.Coder:
+    most_visits: int,
+) -> tuple[rc.Coder, int]:
+    """Also gives the number of nodes visited, and stops once that is above `most_visits`."""
+    values, ends, depth, skipped, words, decoding = job
     coder = rc.start_decoder(words) if decoding else rc.start_encoder()
-    start = 0
+    start = visits = 0
     for end in ends:
-        for i in range(start, end):
+        for i in range(start + skipped, end):
             leaf, decision = min(depth, i - start), i64(after[0, 0])
             _hash_contexts(values, i, leaf, path)
             while decision > 0:
@@ -154,8 +152,9 @@ def _run(
                 )
                 _learn(table, leaf, constants, path, yes)
                 decision = i64(after[decision, i64(yes)])
+                visits += leaf + 1
             values[i] = ~decision
-            if rc.exhausted(coder, words):
-                return coder
+            if rc.exhausted(coder, words) or visits > most_visits:
+                return coder, visits
         start = end
-    return coder
+    return coder, visits

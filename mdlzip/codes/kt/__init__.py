@@ -5,7 +5,8 @@ of these predictions is the mixture, so each context costs
 
     log Γ(N + m/2) / Γ(m/2)  −  Σ log Γ(c + ½) / Γ(½).
 
-The file adds the Elias word for k + 1, and log m for each of a sequence's first k symbols.
+The file adds the Elias word for k + 1, and log m for each of a sequence's first k symbols
+unless starts are modelled.
 
 Limits: any alphabet, n ≤ 2^31, and any order whose counts fit in 2^23 nodes. A pair of context and
 symbol that occurs takes at most ⌈log₄ m⌉ nodes, and one that does not takes none.
@@ -13,17 +14,16 @@ symbol that occurs takes at most ⌈log₄ m⌉ nodes, and one that does not tak
 Memory: at most 128 MiB to choose the order, then 256 MiB of nodes and 128 MiB to find them by.
 """
 
-from dataclasses import dataclass
-from math import inf
 from typing import Self
 
 import numpy as np
 
 from mdlzip.arrays import Integers
 from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive
-from mdlzip.codes.interface import Fit, read_order
+from mdlzip.codes.interface import Fit
 from mdlzip.codes.kt import prediction
 from mdlzip.codes.kt.mixture import mixture_bits
+from mdlzip.codes.starts import Chain
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
@@ -32,12 +32,11 @@ from mdlzip.limits import DEFAULT_BLOCK_BYTES
 SEARCHED_SYMBOLS = DEFAULT_BLOCK_BYTES  # A longer input gets the order that suits its start.
 
 
-@dataclass(eq=False)
-class Kt(Adaptive):
-    order: int
-
+class Kt(Chain, Adaptive):
     @classmethod
-    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
+    def fit_part(
+        cls, symbols: Symbols, order: int | None, limit_bits: float, skipped: int = 0
+    ) -> Fit | None:
         if symbols.shape.n > MAX_SYMBOLS:
             raise UnsuitableError(f"kt takes at most {MAX_SYMBOLS:,} symbols")
         if order is None:
@@ -46,7 +45,7 @@ class Kt(Adaptive):
             if min(totals) >= limit_bits:
                 return None
             return cls._first_that_fits(symbols, totals)
-        if fit := cls(order).price(symbols):
+        if fit := cls(order, skipped=skipped).price(symbols):
             return fit
         raise UnsuitableError(
             f"kt of order {order} would not fit in memory: its contexts here need more than "
@@ -60,20 +59,20 @@ class Kt(Adaptive):
             totals = totals[:order]
         return fit
 
-    def write(self, out: BitWriter) -> None:
-        out.gamma(self.order + 1)
-
     @classmethod
-    def read(cls, source: BitReader, shape: Shape) -> Self:
+    def read_part(cls, source: BitReader, shape: Shape, order: int) -> Self:
         if shape.n > MAX_SYMBOLS:
             raise DamagedError("n is out of range")
-        return cls(read_order(source))
+        return cls(order)
 
     def learn(self, symbols: Symbols, out: BitWriter, limit_bits: float) -> float | None:
-        return prediction.encode(symbols, self.order, out)
+        return prediction.encode(symbols, self.order, self.skipped, out)
 
-    def decode(self, source: BitReader, shape: Shape) -> Integers:
-        return prediction.decode(source, shape, self.order)
+    def encode_part(self, symbols: Symbols, out: BitWriter) -> None:
+        Adaptive.encode(self, symbols, out)
+
+    def decode_part(self, source: BitReader, shape: Shape, values: Integers) -> None:
+        prediction.decode(source, shape, self.order, self.skipped, values)
 
 
 def _head(symbols: Symbols, n: int) -> Symbols:

@@ -6,9 +6,12 @@ symbols give order k its context counts N, and those of k + 1 its symbol counts 
 
     bits = n log m  +  Σ rise(N, m/2)  −  Σ rise(c, ½),    rise(c, a) = log Γ(c + a) / (Γ(a) a^c).
 
-rise(1, a) = 0, so the many strings that occur once need no work.
+rise(1, a) = 0, so the many strings that occur once need no work. No run mixes first symbols, so
+the keys are made and sorted a group of first symbols at a time.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
 from math import lgamma, log, log2
 
 import numpy as np
@@ -21,6 +24,8 @@ _LENGTH_BITS = 6
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
 _KEY_BITS = 63
 _TABULATED = 1024  # Most runs are shorter, and their rises are looked up.
+_GROUP_KEYS = 1 << 20  # More keys than this are sorted in about
+_GROUPS = 4  # so many groups, which trades passes over the symbols for memory.
 
 
 def mixture_bits(symbols: Symbols) -> list[float]:
@@ -30,24 +35,40 @@ def mixture_bits(symbols: Symbols) -> list[float]:
         return [0.0]
     width = (m - 1).bit_length()
     longest = (_KEY_BITS - _LENGTH_BITS) // width
-    keys = np.empty(n, np.int64)
-    _make_keys(symbols.values, symbols.shape.ends, width, longest, keys)
-    keys.sort()
     context_nats, symbol_nats = sums = np.zeros((2, longest + 1))
-    rises, firsts = np.empty((2, min(n, _TABULATED))), np.zeros((2, 64), np.int64)
-    _sum_rises(keys, width, m, rises, firsts, sums)
+    rises, runs = np.empty((2, min(n, _TABULATED))), np.zeros((2, longest + 1), np.int64)
+    for low, high in _groups(symbols):
+        keys = np.empty(symbols.counts[low:high].sum() + 1, np.int64)
+        _make_keys(symbols.values, symbols.shape.ends, width, longest, low, high, keys)
+        keys[:-1].sort()
+        _sum_rises(keys[:-1], width, m, rises, runs, sums)
+        del keys
+    context_nats[0] = _rise(n, m / 2)
     return (n * log2(m) + (context_nats[:-1] - symbol_nats[1:]) / log(2)).tolist()
 
 
+def _groups(symbols: Symbols) -> Iterator[tuple[int, int]]:
+    """Ranges of symbols that are about equally common."""
+    size = max(symbols.shape.n / _GROUPS, _GROUP_KEYS)
+    middles = symbols.counts.cumsum() - symbols.counts / 2
+    cuts = np.flatnonzero(np.diff(middles // size)) + 1
+    return pairwise([0, *cuts.tolist(), symbols.shape.m])
+
+
 @kernel
-def _make_keys(values: Integers, ends: Integers, width: int, longest: int, keys: Integers) -> None:
+def _make_keys(
+    values: Integers, ends: Integers, width: int, longest: int, low: int, high: int, keys: Integers
+) -> None:
+    """The keys that begin with a symbol in range(low, high). The last of `keys` is spare."""
     kept = -1 << _KEY_BITS - longest * width
-    start = 0
+    start = count = 0
     for end in ends:
         ahead = 0
         for i in range(end - 1, start - 1, -1):
-            ahead = (i64(values[u64(i)]) << _KEY_BITS - width | ahead >> width) & kept
-            keys[u64(i)] = ahead | min(end - i, longest)
+            value = i64(values[u64(i)])
+            ahead = (value << _KEY_BITS - width | ahead >> width) & kept
+            keys[u64(count)] = ahead | min(end - i, longest)
+            count += i64((low <= value) & (value < high))
         start = end
 
 
@@ -63,7 +84,7 @@ def _look_up_rise(count: int, a: float, rises: Floats, row: int) -> float:
 
 @kernel
 def _sum_rises(
-    keys: Integers, width: int, m: int, rises: Floats, firsts: Integers, sums: Floats
+    keys: Integers, width: int, m: int, rises: Floats, runs: Integers, sums: Floats
 ) -> None:
     """For each length of string, add up rise(N, m/2) in sums[0] and rise(c, ½) in sums[1]."""
     for count in range(rises.shape[1]):
@@ -71,7 +92,7 @@ def _sum_rises(
 
     # A run is open for each length up to `depth`. Strings that end a sequence sort first in their
     # run, and are the context of nothing.
-    first, first_context = firsts[0], firsts[1]
+    first, first_context = runs[0], runs[1]
     depth = 0
     for i in range(1, len(keys) + 1):
         before, key = keys[i - 1], keys[min(i, len(keys) - 1)]
@@ -86,4 +107,3 @@ def _sum_rises(
             first[depth] = first_context[depth] = i - 1
         if before & _LENGTH_MASK == depth:
             first_context[depth] = i
-    sums[0, 0] = _rise(len(keys), m / 2)

@@ -20,6 +20,9 @@ from mdlzip.kernels import kernel, step
 
 MAX_NODES = 1 << 23
 
+_LEVEL_WORK = 25  # For each digit of a symbol, and once more for its interval.
+_HASH_WORK = 4  # For each symbol of a context that is hashed and compared.
+
 _LINKS = 4  # A node is eight words, and this is where its links start.
 # The stream does not depend on it. It is random so that no input can be made to collide.
 _MULTIPLIER = u64(int.from_bytes(os.urandom(8)) | 1)
@@ -29,7 +32,7 @@ _MULTIPLIER = u64(int.from_bytes(os.urandom(8)) | 1)
 Counts: TypeAlias = tuple[Words, Words, int]
 
 
-def encode(symbols: Symbols, order: int, out: BitWriter) -> float | None:
+def encode(symbols: Symbols, order: int, skipped: int, out: BitWriter) -> float | None:
     """Write the stream and give its ideal length, or None if the counts would not fit."""
     shape = symbols.shape
     if shape.m == 1:
@@ -37,22 +40,27 @@ def encode(symbols: Symbols, order: int, out: BitWriter) -> float | None:
     counts = _no_counts(shape, order)
     # A context costs at most log m a symbol, and under a bit more for its learning.
     words = rc.room_for(shape.n * (log2(shape.m) + 2))
-    coder, bits = _encode(symbols.values, shape.ends, shape.m, order, counts, words)
+    coder, bits = _encode(symbols.values, shape.ends, shape.m, order, skipped, counts, words)
     if _overflowed(counts):
         return None
     rc.finish_encoder(coder, words, out)
     return bits
 
 
-def decode(source: BitReader, shape: Shape, order: int) -> Integers:
-    values = np.zeros(shape.n, shape.dtype)
+def decode(source: BitReader, shape: Shape, order: int, skipped: int, values: Integers) -> None:
+    """`values` must be zero where it is not skipped."""
     if shape.m > 1:
+        # A context is looked up only after a symbol that is new to its own, which costs a bit.
+        look_ups = min(shape.n, len(shape.ends) + source.remaining_bits)
+        source.budget.spend(
+            _LEVEL_WORK * (_levels(shape.m) + 1) * shape.n + _HASH_WORK * order * look_ups
+        )
         words, counts = source.words(), _no_counts(shape, order)
-        coder = _decode(words, shape.ends, shape.m, order, counts, values)
+        source.budget.spend_on_tables(counts[0].nbytes + counts[1].nbytes)
+        coder = _decode(words, shape.ends, shape.m, order, skipped, counts, values)
         if _overflowed(counts):
             raise DamagedError("kt's contexts need more nodes than the format allows")
         rc.finish_decoder(coder, words, source)
-    return values
 
 
 def _no_counts(shape: Shape, order: int) -> Counts:
@@ -196,14 +204,14 @@ def _find_point(
 
 @kernel
 def _encode(
-    values: Integers, ends: Integers, m: int, order: int, counts: Counts, words: Words
+    values: Integers, ends: Integers, m: int, order: int, skipped: int, counts: Counts, words: Words
 ) -> tuple[rc.Coder, float]:
     nodes, levels = counts[0], _levels(m)
     coder = rc.start_encoder()
     bits, odds = 0.0, 1.0  # The ideal length is bits + log odds: one logarithm for many symbols.
     start = 0
     for end in ends:
-        for i in range(start, min(start + order, end)):
+        for i in range(start + skipped, min(start + order, end)):
             coder = rc.put_uniform(coder, words, i64(values[i]), m)
             bits += log2(m)
         link = 0
@@ -225,13 +233,13 @@ def _encode(
 
 @kernel
 def _decode(
-    words: Words, ends: Integers, m: int, order: int, counts: Counts, values: Integers
+    words: Words, ends: Integers, m: int, order: int, skipped: int, counts: Counts, values: Integers
 ) -> rc.Coder:
     nodes, levels = counts[0], _levels(m)
     coder = rc.start_decoder(words)
     start = 0
     for end in ends:
-        for i in range(start, min(start + order, end)):
+        for i in range(start + skipped, min(start + order, end)):
             coder, values[i] = rc.take_uniform(coder, words, m)
         link = 0
         for i in range(start + order, end):

@@ -33,6 +33,9 @@ from mdlzip.views.plain import to_bytes
 
 MAX_SYMBOLS = 1 << 30
 
+_SETUP_WORK = 200_000  # Python reads the recipe and makes its plan,
+_SYMBOL_WORK = 5_000  # and a node for each symbol.
+
 
 @dataclass(eq=False)
 class Mix(Adaptive):
@@ -64,11 +67,14 @@ class Mix(Adaptive):
             return cls(None)
         recipe = Recipe.read(source)
         source.field("decisions")
+        source.budget.spend(_SETUP_WORK + _SYMBOL_WORK * shape.m)
         return cls((recipe, Decisions(Splits.read(source, shape.m), _bytes_of(shape))))
 
     def learn(self, symbols: Symbols, out: BitWriter, limit_bits: float) -> float | None:
+        if not _takes(symbols.shape):
+            return None
         if self.parts:
-            data = to_bytes(symbols.values, _bytes_of(symbols.shape))
+            data = to_bytes(symbols.values, self.parts[1].alphabet)
             # A decision costs at most 16 bits.
             words = rc.room_for(min(16 * self.parts[1].most(data), limit_bits))
             coder = run(*self.parts, data, words[:-16], decoding=False)
@@ -82,12 +88,12 @@ class Mix(Adaptive):
         if not self.parts:
             return data
         words = source.words()
-        coder = run(*self.parts, data, words, decoding=True)
+        coder = run(*self.parts, data, words, decoding=True, budget=source.budget)
         if coder is None:
             raise TruncatedError("the message is truncated")
         rc.finish_decoder(coder, words, source)
         symbol_of = np.full(256, shape.m, np.int64)
-        symbol_of[_bytes_of(shape)] = np.arange(shape.m)
+        symbol_of[self.parts[1].alphabet] = np.arange(shape.m)
         if histogram(data, 256)[symbol_of == shape.m].any():  # A guess can copy an unwritten zero.
             raise DamagedError("a byte is not in the alphabet")
         return to_bytes(data, symbol_of.astype(np.uint8))

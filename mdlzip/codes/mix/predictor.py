@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64, u64
+from mdlzip.budget import Budget
 from mdlzip.codes.mix import beliefs, feature, histories, match, mixer
 from mdlzip.codes.mix.decisions import CHILD, COLUMNS, GUESS, LEAF, NEXT_SLOT, THRESHOLD, Decisions
 from mdlzip.codes.mix.features import advance, new_features
@@ -24,8 +25,12 @@ TRACE = LANES + 2  # A decision's trace is each lane's log odds, the mixed log o
 
 _SLIGHT_ERROR = 256  # The mixer does not stop to learn from less.
 
+_BYTE_WORK = 100  # The match model, every feature, and the contexts' hashes.
+_DECISION_WORK = 40  # The mixer and the coder,
+_CONTEXT_WORK = 10  # and each context's history and belief.
+
 # Where a strand stands.
-_POSITION, _END, _NODE, _EXPECTED, _CONFIDENCE, _LAST_BYTE, _SELECTED, _TRACED, _STATE = range(9)
+_POSITION, _END, _NODE, _EXPECTED, _CONFIDENCE, _LAST_BYTE, _SELECTED, _DECIDED, _STATE = range(9)
 
 
 class _Shared(NamedTuple):
@@ -53,6 +58,7 @@ class _Job(NamedTuple):
     words: Words
     decoding: bool
     trace: Integers  # Room to record the first decisions. It is meant for a single strand.
+    most_decisions: int  # The loop stops once it has made more.
 
 
 class _Forecast(NamedTuple):
@@ -70,9 +76,12 @@ def run(
     words: Words,
     decoding: bool,
     trace: Integers | None = None,
+    budget: Budget | None = None,
 ) -> rc.Coder | None:
     """Code `data` into `words`, or the reverse. None if `words` ran out first."""
     line_bits, count = recipe.tuning.line_bits, recipe.tuning.more_strands + 1
+    budget = budget or Budget(None)
+    budget.spend(_BYTE_WORK * len(data))
     known, followers = new_features(count)
     matches, seen = match.new_match(count, line_bits)
     shared = _Shared(
@@ -80,19 +89,22 @@ def run(
         histories.new_table(line_bits),
         beliefs.FIRST_BELIEFS.copy(),
         mixer.new_weights(len(recipe.contexts)),
-        aligned_zeros(256 * LEAF * mixer.KNOTS, np.int16),
+        aligned_zeros(256 * len(decisions.alphabet) * mixer.KNOTS, np.int16),
         followers,
         seen,
     )
+    # The large tables are not cleared until they are touched, so they are paid for in time.
+    budget.spend_on_tables(sum(table.nbytes for table in shared))
     state, cuts = np.zeros((count, _STATE), np.int64), np.arange(count + 1) * len(data) // count
     state[:, _POSITION], state[:, _END] = cuts[:-1], cuts[1:]
     keys = aligned_zeros(count * 2 * LANES, np.uint32).reshape(count, -1)
     lanes = aligned_zeros(count * beliefs.SCRATCH, np.int32).reshape(count, -1)
     strands = _Strands(state, known, matches, keys, lanes)
     trace = np.empty((0, TRACE), np.int16) if trace is None else trace
-    coder, done = _run(
-        plan_for(recipe, decisions), shared, strands, _Job(data, words, decoding, trace)
-    )
+    decision_work = _DECISION_WORK + _CONTEXT_WORK * len(recipe.contexts)
+    job = _Job(data, words, decoding, trace, budget.affords(decision_work))
+    coder, done = _run(plan_for(recipe, decisions), shared, strands, job)
+    budget.spend(decision_work * int(state[:, _DECIDED].sum()))
     if decoding:
         data[:] = shared.past[:-1]
     return coder if done == len(data) else None
@@ -101,11 +113,16 @@ def run(
 @kernel
 def _run(plan: Plan, shared: _Shared, strands: _Strands, job: _Job) -> tuple[rc.Coder, int]:
     coder = rc.start_decoder(job.words) if job.decoding else rc.start_encoder()
-    done = 0
+    done = decided = 0
     for strand in range(len(strands.state)):
         store(strands.keys[strand], 0, context_hashes(plan, strands.known[strand]))
         _ask_for_buckets(plan, shared, strands, u64(strand))
-    while done < len(job.data) and not rc.exhausted(coder, job.words):
+    while (
+        done < len(job.data)
+        and decided <= job.most_decisions
+        and not rc.exhausted(coder, job.words)
+    ):
+        decided = 0
         for strand in range(u64(len(strands.state))):
             state, lanes = strands.state[strand], strands.lanes[strand]
             if state[_POSITION] < state[_END]:
@@ -115,6 +132,7 @@ def _run(plan: Plan, shared: _Shared, strands: _Strands, job: _Job) -> tuple[rc.
                     _take_in(plan, shared, strands, strand, state[_NODE] - LEAF)
                     done += 1
                 _ask_for_buckets(plan, shared, strands, strand)
+            decided += state[_DECIDED]
     return coder, done
 
 
@@ -191,7 +209,8 @@ def _take_in(plan: Plan, shared: _Shared, strands: _Strands, strand: int, byte: 
 
 @step
 def _forecast(shared: _Shared, state: Integers, lanes: Integers, node: int) -> _Forecast:
-    curve = node * 256 + state[_LAST_BYTE]
+    # The guess has the first curves, so that m symbols need only those of m nodes.
+    curve = (node + 1 & GUESS) * 256 + state[_LAST_BYTE]
     prefetch(shared.curves, curve * mixer.KNOTS)
     inputs, informed = beliefs.inputs_of(lanes)
     by_knowledge = 257 + 8 * informed + (state[_CONFIDENCE] + 15 >> 4)
@@ -211,8 +230,8 @@ def _learn(shared: _Shared, forecast: _Forecast, bit: int, rate: int, curve_rate
 
 @step
 def _record(trace: Integers, state: Integers, forecast: _Forecast, bit: int) -> None:
-    if state[_TRACED] < len(trace):
-        row = trace[state[_TRACED]]
+    if state[_DECIDED] < len(trace):
+        row = trace[state[_DECIDED]]
         store(row, 0, convert(forecast.inputs[0], np.int16))
         row[LANES], row[LANES + 1] = forecast.odds, bit
-        state[_TRACED] += 1
+    state[_DECIDED] += 1

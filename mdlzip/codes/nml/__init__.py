@@ -29,6 +29,9 @@ MAX_BINARY_SYMBOLS = 1 << 20
 MAX_SYMBOLS = 1 << 16
 MAX_CELLS = 1 << 24
 
+_SYMBOL_WORK = 200  # r^r / r! for one r, and one draw.
+_CELL_WORK = 14  # A step of the recurrence, and its terms in the masses of a count.
+
 
 class Nml(Code):
     order = 0
@@ -37,11 +40,7 @@ class Nml(Code):
     def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit:
         refuse_order("nml", order, only=0)
         n, m = symbols.shape.n, symbols.shape.m
-        if n > longest(m):
-            raise UnsuitableError(
-                f"nml takes at most {longest(m):,} symbols from an alphabet of {m:,}, and this "
-                f"input has {n:,}: use kt, which comes close to it at any size"
-            )
+        _refuse_length(n, m)
         counts = symbols.counts[symbols.counts > 0]
         likelihood_bits = float(counts @ np.log2(n / counts))
         return Fit(cls(), 0, likelihood_bits + shtarkov.complexity_bits(m, n))
@@ -57,6 +56,7 @@ class Nml(Code):
 
     def encode(self, symbols: Symbols, out: BitWriter) -> None:
         n, m = symbols.shape.n, symbols.shape.m
+        _refuse_length(n, m)
         if m > 1:
             words = rc.room_for(n * log2(m) + shtarkov.complexity_bits(m, n))
             coder = _encode(symbols.values, symbols.counts.copy(), shtarkov.table(m, n), words)
@@ -65,6 +65,7 @@ class Nml(Code):
     def decode(self, source: BitReader, shape: Shape) -> Integers:
         values = np.zeros(shape.n, shape.dtype)
         if shape.m > 1:
+            source.budget.spend(shape.n * (_SYMBOL_WORK + _CELL_WORK * shape.m))
             words, counts = source.words(), np.zeros(shape.m, np.int64)
             coder, valid = _decode(words, shtarkov.table(shape.m, shape.n), counts, values)
             if not valid:
@@ -76,6 +77,14 @@ class Nml(Code):
 def longest(m: int) -> float:
     """The largest n for an alphabet of m."""
     return inf if m == 1 else MAX_BINARY_SYMBOLS if m == 2 else min(MAX_SYMBOLS, MAX_CELLS // m)
+
+
+def _refuse_length(n: int, m: int) -> None:
+    if n > longest(m):
+        raise UnsuitableError(
+            f"nml takes at most {longest(m):,} symbols from an alphabet of {m:,}, and this "
+            f"input has {n:,}: use kt, which comes close to it at any size"
+        )
 
 
 @step

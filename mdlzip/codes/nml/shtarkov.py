@@ -4,6 +4,7 @@ Both start from C(1, n) = 1 and C(2, n) = Σ_k n! / ((n − k)! n^k), and go on 
 Myllymäki's recurrence C(j + 2, n) = C(j + 1, n) + (n / j) C(j, n).
 """
 
+from functools import cache
 from math import log2
 
 import numpy as np
@@ -13,6 +14,7 @@ from mdlzip.coding.reals import ONE, Real, over, plus, real, times
 from mdlzip.kernels import kernel, step
 
 _FRACTION_BITS = 40  # Of the terms of C(2, n). Times n ≤ 2^16, they fit in a word.
+_CHUNK = 256  # So many values of C(2, r) are computed and kept together.
 
 
 def complexity_bits(m: int, n: int) -> float:
@@ -32,8 +34,20 @@ def table(m: int, n: int) -> Integers:
     T(1, c) · T(j, r − c) / T(j + 1, r).
     """
     sums = np.empty((m - 1, n + 1), np.int64)
+    if m > 2:
+        sums[1] = np.concatenate([_binary_complexities(r) for r in range(0, n + 1, _CHUNK)])[
+            : n + 1
+        ]
     _fill(sums)
     return sums
+
+
+@cache
+def _binary_complexities(first: int) -> Integers:
+    """C(2, r) from r = `first`. Each takes 7√r divisions: too many to repeat for each message."""
+    values = np.empty(_CHUNK, np.int64)
+    _fill_binary(first, values)
+    return values
 
 
 @step
@@ -59,7 +73,14 @@ def _binary_complexity(r: int) -> Real:
 
 
 @kernel
+def _fill_binary(first: int, values: Integers) -> None:
+    for i in range(len(values)):
+        values[i] = _binary_complexity(first + i) if first + i else ONE
+
+
+@kernel
 def _fill(sums: Integers) -> None:
+    """Any second row comes holding C(2, r)."""
     rows, columns = sums.shape
     for row in range(rows):
         sums[row, 0] = ONE
@@ -68,7 +89,7 @@ def _fill(sums: Integers) -> None:
         factorial = times(factorial, real(r))
         sums[0, r] = over(_power_of_itself(r), factorial)
         if rows > 1:
-            sums[1, r] = times(sums[0, r], _binary_complexity(r))
+            sums[1, r] = times(sums[0, r], sums[1, r])
     for j in range(1, rows - 1):
         for r in range(1, columns):
             sums[j + 1, r] = plus(sums[j, r], over(times(sums[j - 1, r], real(r)), real(j)))

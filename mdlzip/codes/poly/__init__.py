@@ -23,6 +23,9 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
 
+_VALUE_WORK = 100  # A residual, at worst an outlier of several chunks,
+_TERM_WORK = 10  # and two long products for each term.
+
 
 @dataclass(eq=False)
 class Poly(Code):
@@ -30,7 +33,6 @@ class Poly(Code):
 
     curve: Curve
     noise: Noise
-    x: Integers
 
     def __post_init__(self) -> None:
         self.order = self.curve.degree
@@ -42,7 +44,7 @@ class Poly(Code):
         x, fits = np.asarray(symbols.shape.x), []
         for curve in dict.fromkeys(candidate_curves(x, symbols.values, order)):
             noise, data_bits = Noise.fit(symbols.values - curve.at(x))
-            fits.append(Fit(cls(curve, noise, x), curve.bits + noise.bits, data_bits))
+            fits.append(Fit(cls(curve, noise), curve.bits + noise.bits, data_bits))
         return min(fits, key=lambda fit: (fit.bits, fit.model.order))
 
     def write(self, out: BitWriter) -> None:
@@ -51,27 +53,28 @@ class Poly(Code):
 
     @classmethod
     def read(cls, source: BitReader, shape: Shape) -> Self:
-        return cls(Curve.read(source), Noise.read(source), np.asarray(shape.x))
+        return cls(Curve.read(source), Noise.read(source))
 
     def encode(self, symbols: Symbols, out: BitWriter) -> None:
-        self.noise.encode(symbols.values - self.curve.at(self.x), out)
+        self.noise.encode(symbols.values - self.curve.at(np.asarray(symbols.shape.x)), out)
 
     def decode(self, source: BitReader, shape: Shape) -> Integers:
+        source.budget.spend(shape.n * (_VALUE_WORK + _TERM_WORK * self.curve.degree))
         values = shape.empty()
         self.noise.decode(source, values)
-        values += self.curve.at(self.x)  # Within ±2^62 and ±2^61, so the sum fits.
+        values += self.curve.at(np.asarray(shape.x))  # Within ±2^62 and ±2^61, so it fits.
         return values
 
-    def function(self, units: tuple[float, float]) -> Chebyshev:
-        """The curve, to be called on any x. It stays accurate where powers of x would cancel."""
-        lowest, highest = int(self.x.min()), int(self.x.max())
+    def function(self, x: Integers, units: tuple[float, float]) -> Chebyshev:
+        """The curve over the range of `x`. It stays accurate where powers of x would cancel."""
+        lowest, highest = int(x.min()), int(x.max())
         domain = [lowest, highest] if highest > lowest else [lowest - 1, lowest + 1]
         step = 2.0**self.curve.precision * units[1]
         return Chebyshev(np.array(self.curve.coefficients) * step, np.array(domain) * units[0])
 
-    def coefficients(self, units: tuple[float, float]) -> Floats:
+    def coefficients(self, x: Integers, units: tuple[float, float]) -> Floats:
         """The curve's coefficients of 1, x, x², …"""
-        powers = self.function(units).convert(kind=Polynomial).coef
+        powers = self.function(x, units).convert(kind=Polynomial).coef
         return np.pad(powers, (0, self.curve.degree + 1 - len(powers)))
 
     def sigma(self, units: tuple[float, float]) -> float:

@@ -5,13 +5,15 @@ double in width to keep σ between 16 and 32 of them, and the place within a bin
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from math import log2, sqrt
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdlzip.arrays import Integers, Words, i64, u64
+from mdlzip.codes.room import write_stream
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.frequencies import accumulate
@@ -25,6 +27,7 @@ _MAX_RARITY = 32
 _WEIGHT_BITS = 30
 _LENGTHS = 63  # An outlier's length in bits is uniform among so many.
 _CHUNK_BITS = 16
+_LIKELY_BIN_BITS = 12  # The widest table takes 7 on average, and outliers the rest.
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,19 @@ class Noise:
                 return tried[best]
             tried |= {scale: _price(residuals, scale) for scale in sorted(untried)}
 
+    def escapes(self, residuals: Integers) -> NDArray[np.bool]:
+        """Which residuals lie beyond the normal's table."""
+        low_bits, weights = _normal(self.scale)
+        return np.abs(residuals + (1 << low_bits >> 1) >> low_bits) > len(weights) // 2
+
+    def price(self, residuals: Integers) -> float:
+        """Their bits. If there is no escape, an outlier is priced as if it had the least."""
+        return self._tallied_bits(*_tallied(residuals, self.scale))
+
+    def _tallied_bits(self, counts: Integers, plain_bits: int) -> float:
+        shares = np.maximum(np.diff(self.table()[1]), 1) / rc.TOTAL
+        return float(plain_bits + counts[-1] * log2(_LENGTHS) - (counts * np.log2(shares)).sum())
+
     def write(self, out: BitWriter) -> None:
         out.uint(self.scale, SCALE_BITS)
         out.gamma(self.rarity + 1)
@@ -65,8 +81,9 @@ class Noise:
         return cls(source.uint(SCALE_BITS), source.gamma(_MAX_RARITY + 1) - 1)
 
     def encode(self, residuals: Integers, out: BitWriter) -> None:
-        words = rc.room_for(_price(residuals, self.scale)[1])
-        rc.finish_encoder(_encode(residuals, *self.table(), words), words, out)
+        low_bits, cumulative = self.table()
+        run = partial(_encode, residuals, low_bits, cumulative)
+        write_stream(run, len(residuals) * (low_bits + _LIKELY_BIN_BITS), out)
 
     def decode(self, source: BitReader, residuals: Integers) -> None:
         words = source.words()
@@ -106,13 +123,16 @@ def _scale_for(sigma: float) -> int:
 
 def _price(residuals: Integers, scale: int) -> tuple[Noise, float]:
     """The noise of this scale whose escape is as likely as outliers are, and the price."""
-    low_bits, weights = _normal(scale)
-    counts = np.zeros(len(weights) + 1, np.int64)
-    plain_bits = _tally(residuals, low_bits, counts)
+    counts, plain_bits = _tallied(residuals, scale)
     odds = (len(residuals) - counts[-1]) / counts[-1] if counts[-1] else 0
     noise = Noise(scale, 1 + round(log2(max(odds, 1))) if counts[-1] else 0)
-    shares = np.maximum(np.diff(noise.table()[1]), 1) / rc.TOTAL
-    return noise, float(plain_bits + counts[-1] * log2(_LENGTHS) - (counts * np.log2(shares)).sum())
+    return noise, noise._tallied_bits(counts, plain_bits)
+
+
+def _tallied(residuals: Integers, scale: int) -> tuple[Integers, int]:
+    low_bits, weights = _normal(scale)
+    counts = np.zeros(len(weights) + 1, np.int64)
+    return counts, _tally(residuals, low_bits, counts)
 
 
 @kernel

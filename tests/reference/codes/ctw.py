@@ -1,7 +1,8 @@
 from collections import defaultdict
 from types import SimpleNamespace
 
-from reference.reader import TOTAL, Stream
+from reference import starts
+from reference.reader import TOTAL
 from reference.reals import floor, over, plus, real, times
 
 LARGEST = {
@@ -17,19 +18,16 @@ MAX_NODES = 2**23
 
 
 def decode(reader, shape):
-    depth = reader.gamma() - 1
-    assert depth <= 64 and shape.n <= 2**31
+    return starts.decode(reader, shape, read_model)
+
+
+def read_model(reader, shape, depth):
+    assert shape.n <= 2**31
     if shape.m == 1:
-        return [0] * shape.n
+        return lambda stream, past: 0
     model = TwoSymbols(depth) if shape.m == 2 else MoreSymbols(reader, shape.m, depth)
-    stream, values = Stream(reader), []
-    for length in shape.lengths:
-        past = ()  # The latest first.
-        for _ in range(length):
-            values.append(model.symbol(stream, past))
-            past = (values[-1], *past)[:depth]
-    stream.end()
-    return values
+    # These take the past with the latest first.
+    return lambda stream, past: model.symbol(stream, tuple(past[: -depth - 1 : -1]))
 
 
 class TwoSymbols:

@@ -2,31 +2,32 @@ from collections import Counter
 from math import isqrt
 from types import SimpleNamespace
 
+from reference import starts
 from reference.reader import TOTAL, Stream, bounds_of
 
 W = 2**30
 
 
-def decode(reader, shape, fixed_order=False):
-    depth = reader.gamma() - 1
-    assert depth <= 64 and shape.n < 2**32
+def decode(reader, shape):
+    return starts.decode(reader, shape, read_model, any_depth=True)
+
+
+def read_model(reader, shape, depth, fixed_order=False):
+    assert shape.n < 2**32
     root = Description(reader, shape, depth, fixed_order).read()
 
-    stream, values = Stream(reader), []
-    for length in shape.lengths:
-        for i in range(length):
-            node, back = root, 1
-            while node.split and back <= i:
-                if values[-back] not in node.claimed:
-                    assert len(node.claimed) < len(node.children)
-                    node.claimed[values[-back]] = node.children[len(node.claimed)]
-                node, back = node.claimed[values[-back]], back + 1
-            if node.split or (fixed_order and i < depth):
-                values.append(stream.uniform(shape.m))
-            else:
-                values.append(node.symbols[stream.symbol(node.bounds)])
-    stream.end()
-    return values
+    def symbol(stream, past):
+        node, back = root, 1
+        while node.split and back <= len(past):
+            if past[-back] not in node.claimed:
+                assert len(node.claimed) < len(node.children)
+                node.claimed[past[-back]] = node.children[len(node.claimed)]
+            node, back = node.claimed[past[-back]], back + 1
+        if node.split or (fixed_order and len(past) < depth):
+            return stream.uniform(shape.m)
+        return node.symbols[stream.symbol(node.bounds)]
+
+    return symbol
 
 
 def first_weights(name, *details):

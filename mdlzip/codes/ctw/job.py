@@ -1,0 +1,16 @@
+"""What both kinds of weighting are asked to do."""
+
+from typing import NamedTuple
+
+from mdlzip.arrays import Integers, Words
+
+
+class Job(NamedTuple):
+    """Encode `values` into `words`, or decode them. Either stops at the end of `words`."""
+
+    values: Integers
+    ends: Integers
+    depth: int
+    skipped: int
+    words: Words
+    decoding: bool
