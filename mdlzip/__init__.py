@@ -28,7 +28,7 @@ __all__ = [
     "open",
 ]
 
-# Loaded on first use, so that `mdlzip --help` waits for neither numpy nor numba.
+# Loaded on first use, so that `mdlzip --help` waits for neither numpy nor LLVM.
 _HOMES = {
     "Compressor": "incremental",
     "Decompressor": "incremental",

@@ -1,4 +1,4 @@
-"""Making `fork` wait until no other thread is coding a block or compiling.
+"""Making `fork` wait until no other thread is coding a block.
 
 A child inherits every lock but only one thread. Coding a block takes locks in the import system and
 in the libraries below, and the child would wait for ever on one that it inherited shut.
@@ -8,8 +8,6 @@ import os
 import threading
 from contextlib import AbstractContextManager
 from weakref import WeakSet
-
-from numba.core.compiler_lock import global_compiler_lock
 
 # Held across a fork, so that a stream of new threads cannot starve it. The locks are re-entrant
 # because the garbage collector can close a file, and so begin a job, at any point.
@@ -40,7 +38,7 @@ def guard_forks() -> None:
 
 def _shut() -> None:
     _hold(_entrance)
-    for lock in (*_job_locks, global_compiler_lock):
+    for lock in list(_job_locks):
         _hold(lock)
 
 

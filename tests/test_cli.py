@@ -215,6 +215,7 @@ def test_a_name_cannot_command_the_terminal(cli):
         "--recover",
         "-l --raw",
         "-S /x",
+        "--compile",
         "--suffix=",
         "-r -o out",
         "-r --raw -c",
@@ -328,6 +329,12 @@ def test_twice_verbose_prints_what_the_search_logs(cli, monkeypatch):
     while_encoding(monkeypatch, lambda: logging.getLogger("mdlzip.search").debug("%s", "a\x1bb"))
     assert "mdlzip: a\\x1bb\n" in cli(*FLAGS, "-vv", stdin=b"abc").err
     assert cli(*FLAGS, "-v", stdin=b"abc").err.count("\n") == 1
+
+
+def test_compile_says_where_the_kernels_went(cli, monkeypatch):
+    monkeypatch.setattr("mdlzip.precompile.compile_everything", lambda: (7, Path("there")))
+    assert cli("--compile").err.endswith("mdlzip: 7 kernels are in there\n")
+    assert cli("--compile", "-q").err == ""
 
 
 def test_a_suffix(cli):

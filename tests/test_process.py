@@ -1,9 +1,8 @@
-"""The command as a process: pipes, terminals, signals, limits and the kernel cache."""
+"""The command as a process: pipes, terminals, signals and limits."""
 
 import os
 import pty
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 import pytest
-from sources import ROOT, noise
+from sources import noise
 from streams import BLOCK, COMMAND, FLAGS, TEXT, pack, spawn, split_blocks
 
 import mdlzip
@@ -183,37 +182,3 @@ def test_the_limits_hold_under_a_cap_on_memory_and_time():
         "mdlzip: claim: block 1: the file is truncated",
         "mdlzip: bomb: out of memory: try fewer threads or smaller blocks",
     ]
-
-
-def test_first_runs_at_once_then_a_warm_run_then_a_damaged_cache(monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
-    expected = pack(b"ab", code="stored")
-
-    def start():
-        screen, terminal = open_terminal()
-        process = spawn(*STORED, stdin=PIPE, stderr=terminal)
-        os.close(terminal)
-        process.stdin.write(b"ab")
-        process.stdin.close()
-        return process, screen
-
-    def compiled(process, screen):
-        assert (process.stdout.read(), process.wait()) == (expected, 0)
-        return read_screen(screen).count("compiling")
-
-    assert max([compiled(*run) for run in (start(), start())]) == 1
-    assert compiled(*start()) == 0
-    for path in Path("cache").rglob("*.nb?"):
-        path.write_bytes(path.read_bytes()[:50])
-    assert compiled(*start()) == 1
-
-
-def test_no_writable_folder_and_no_home(monkeypatch):
-    shutil.copytree(ROOT / "mdlzip", "mdlzip", ignore=shutil.ignore_patterns("__pycache__"))
-    for package in Path("mdlzip").rglob("__init__.py"):
-        package.with_name("__pycache__").touch()  # Unlike a mode, this stops root too.
-    monkeypatch.setenv("HOME", "/dev/null/home")
-    for name in ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
-        monkeypatch.delenv(name, raising=False)
-    process = spawn(*STORED, stdin=PIPE)
-    assert process.communicate(b"ab") == (pack(b"ab", code="stored"), b"")

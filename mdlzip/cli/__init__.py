@@ -1,4 +1,4 @@
-"""The `mdlzip` command. Nothing that it imports at the start loads numpy or numba."""
+"""The `mdlzip` command. Nothing that it imports at the start loads numpy or LLVM."""
 
 import sys
 

@@ -82,3 +82,13 @@ def check_files(request: Request) -> None:
     from mdlzip.cli.conversion import check_file
 
     for_each_file(request, check_file)
+
+
+def compile_kernels(request: Request) -> None:
+    if request.files:
+        raise click.UsageError("--compile takes no files")
+    from mdlzip.precompile import compile_everything
+
+    request.warn("compiling every kernel, which takes some minutes")
+    count, folder = compile_everything()
+    request.warn(f"{count} kernels are in {folder}")

@@ -29,7 +29,7 @@ def run_as_process(work: Callable[[], int]) -> None:
         sys.stdin, sys.stdout, sys.stderr = map(_waiting, (sys.stdin, sys.stdout, sys.stderr))
     # numpy would start a thread for each core, and kill the process if one found no memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(20_000)  # Loading numba makes many objects, and little garbage.
+    gc.set_threshold(20_000)  # Loading numpy makes many objects, and little garbage.
     status = 1
 
     def record() -> None:
@@ -40,7 +40,7 @@ def run_as_process(work: Callable[[], int]) -> None:
     worker.start()
     while worker.is_alive():
         worker.join(0.1)  # A signal that lands on another thread does not end a wait.
-    # An ordinary exit would take numba apart, wait for blocks that are no longer wanted, and report
+    # An ordinary exit would take numpy and LLVM apart, wait for blocks that are no longer wanted, and report
     # a full disk a second time.
     try:
         if sys.stdout:

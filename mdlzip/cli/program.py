@@ -61,8 +61,7 @@ class _Program(click.Command):
         return super().make_context(info_name, args, parent, **extra)
 
     def invoke(self, ctx: click.Context) -> Any:
-        listing = ctx.params.get("list_")
-        if terminal.is_watched() and not ctx.params.get("quiet") and not listing:
+        if not any(map(ctx.params.get, ("quiet", "list_", "compile_"))):
             terminal.announce_compiling()
         try:
             with terminal.showing_search(ctx.params.get("verbose", 0) > 1):
@@ -94,8 +93,11 @@ def _complete_first(ctx: click.Context, param: click.Parameter, typed: str) -> l
 @flags.max_size
 @flags.recover
 @flags.common
+@click.option(
+    "--compile", "compile_", is_flag=True, help="Compile every kernel now, for images and clusters."
+)
 @click.version_option(__version__, "-V", "--version", message="mdlzip %(version)s")
-def program(mode: str | None, list_: bool, **given: Any) -> None:
+def program(mode: str | None, list_: bool, compile_: bool, **given: Any) -> None:
     """Compress each FILE to FILE.mdlz, with the shortest description that MDL finds.
 
     With no FILE, or with -, it filters standard input to standard output. For a file named like a
@@ -112,7 +114,9 @@ def program(mode: str | None, list_: bool, **given: Any) -> None:
     request = Request(**given)
     if request.rm and (mode == "t" or list_):
         request.warn("--rm removes nothing with -t or -l")
-    if list_:
+    if compile_:
+        commands.compile_kernels(request)
+    elif list_:
         list_files(request)
     elif mode == "t":
         commands.check_files(request)

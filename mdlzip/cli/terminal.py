@@ -3,9 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from threading import Event, RLock, Thread
-from typing import Any
 
 import click
 
@@ -89,20 +87,8 @@ def showing_search(wanted: bool) -> Iterator[None]:
         logger.setLevel(logging.NOTSET)
 
 
-@cache
 def announce_compiling() -> None:
-    """Explain the pause when a kernel is not in the cache."""
-    from numba.core import event
+    """Explain the pause if kernels have to be compiled."""
+    from mdlzip.kernels.notice import when_compiling_is_slow
 
-    class Announcer(event.Listener):  # type: ignore[misc]
-        announced = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.announced:
-                self.announced = True
-                say("compiling for this machine; later runs start at once")
-
-        def on_end(self, _: Any) -> None:
-            """There is nothing to add."""
-
-    event.register("numba:compile", Announcer())
+    when_compiling_is_slow(lambda: say("compiling for this machine; later runs start at once"))
