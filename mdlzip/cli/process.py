@@ -40,8 +40,8 @@ def run_as_process(work: Callable[[], int]) -> None:
     worker.start()
     while worker.is_alive():
         worker.join(0.1)  # A signal that lands on another thread does not end a wait.
-    # An ordinary exit would take numpy and LLVM apart, wait for blocks that are no longer wanted, and report
-    # a full disk a second time.
+    # An ordinary exit would take numpy and LLVM apart, wait for blocks that are no longer wanted,
+    # and report a full disk a second time.
     try:
         if sys.stdout:
             sys.stdout.flush()
