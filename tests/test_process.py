@@ -182,3 +182,10 @@ def test_the_limits_hold_under_a_cap_on_memory_and_time():
         "mdlzip: claim: block 1: the file is truncated",
         "mdlzip: bomb: out of memory: try fewer threads or smaller blocks",
     ]
+
+
+@pytest.mark.parametrize("kilobytes", [25_000, 100_000, 250_000])
+def test_too_little_memory_to_load_the_libraries_gives_no_traceback(kilobytes):
+    result = shell(f"ulimit -v {kilobytes}; mdlzip -T4 {shlex.join(FLAGS)} f")
+    assert "Traceback" not in result.stderr
+    assert sorted(map(str, Path().iterdir())) == ["f", "f.mdlz"][: 1 + (result.returncode == 0)]

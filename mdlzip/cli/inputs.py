@@ -8,8 +8,7 @@ from glob import glob
 import click
 
 from mdlzip.cli.request import STANDARD, Request, shown
-from mdlzip.cli.terminal import reason, say
-from mdlzip.errors import MdlzipError
+from mdlzip.cli.terminal import FAILURES, reason, say
 
 _SHELL_EXPANDS = os.name != "nt"
 
@@ -37,7 +36,7 @@ def for_each_file(
                     action(request, name)
             except BrokenPipeError:
                 raise
-            except (MdlzipError, OSError, MemoryError) as error:
+            except FAILURES as error:
                 fail(name, error)
     if failed:
         raise click.exceptions.Exit(1)

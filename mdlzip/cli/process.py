@@ -37,7 +37,10 @@ def run_as_process(work: Callable[[], int]) -> None:
         status = work()
 
     worker = Thread(target=record)
-    worker.start()
+    try:
+        worker.start()
+    except RuntimeError:  # The system has no thread to spare, so signals wait for kernels.
+        record()
     while worker.is_alive():
         worker.join(0.1)  # A signal that lands on another thread does not end a wait.
     # An ordinary exit would take numpy and LLVM apart, wait for blocks that are no longer wanted,

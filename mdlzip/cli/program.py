@@ -13,7 +13,7 @@ from mdlzip.cli import commands, flags, terminal
 from mdlzip.cli.inputs import expand_wildcards
 from mdlzip.cli.listing import list_files
 from mdlzip.cli.request import Request
-from mdlzip.errors import MdlzipError, TruncatedError
+from mdlzip.errors import TruncatedError
 
 # Each command's home and summary. Only the one that runs is imported.
 SUBCOMMANDS = {
@@ -37,7 +37,7 @@ def run(args: list[str]) -> int:
             error = click.NoSuchOption(error.option_name)  # No guess may lead to removing files.
         terminal.say(error.format_message())
         return 1
-    except (MdlzipError, OSError, MemoryError) as error:
+    except terminal.FAILURES as error:
         terminal.say(terminal.reason(error))
         return 1
     except SystemExit as stop:  # click exits by itself after a closed pipe and after completing.

@@ -2,10 +2,15 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event, RLock, Thread
 
 import click
+
+from mdlzip.errors import MdlzipError
+
+# What is reported in one line. An import fails when there is no memory to map a library into.
+FAILURES = (MdlzipError, OSError, MemoryError, ImportError)
 
 _PROGRESS_DELAY_SECONDS = 1
 _PROGRESS_TICK_SECONDS = 0.25
@@ -21,6 +26,8 @@ def say(text: str) -> None:
 
 
 def reason(error: BaseException) -> str:
+    if isinstance(error, ImportError) and error.__cause__:  # numpy wraps it in a page of advice.
+        return reason(error.__cause__)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error) or "out of memory"  # Only a MemoryError comes without words.
@@ -56,12 +63,14 @@ def progress(name: str, total_bytes: int | None, quiet: bool) -> Iterator[Callab
             bar.update(0)
 
     ticker = Thread(target=tick, daemon=True)
-    ticker.start()
+    with suppress(RuntimeError):  # The system has no thread to spare.
+        ticker.start()
     try:
         yield lambda done_bytes: bar.update(done_bytes - bar.n)
     finally:
         finished.set()
-        ticker.join()
+        if ticker.is_alive():
+            ticker.join()
         bar.close()
 
 
