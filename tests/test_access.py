@@ -62,12 +62,13 @@ def test_an_acl_goes_with_the_mode_whose_group_bits_are_its_mask(make):
 
 
 @both_ways
-def test_where_the_acl_cannot_go_only_the_owner_reads(make, monkeypatch):
+@pytest.mark.parametrize("call", ["getxattr", "setxattr"])
+def test_where_the_acl_cannot_go_only_the_owner_reads(make, monkeypatch, call):
     def refuse(*args):
-        raise OSError(errno.ENOTSUP, "no ACLs here")
+        raise OSError(errno.EPERM, "not for you")
 
     give_acl(SOURCE, ACL, user=0, group=4, other=4)
-    monkeypatch.setattr(os, "setxattr", refuse)
+    monkeypatch.setattr(os, call, refuse)
     make()
     assert mode(MADE) == 0o600
 

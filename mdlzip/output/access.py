@@ -9,6 +9,7 @@ from typing import IO, Self
 
 _ACL = "system.posix_acl_access"
 _NO_ACL = (errno.ENODATA, errno.ENOTSUP)  # The file has none, or its file system has none.
+_UNKNOWN_ACL = b"?"  # No system takes this one, so what is made from the file stays private.
 _OWNER_ALONE = stat.S_IRWXU
 
 
@@ -67,9 +68,7 @@ def _acl(descriptor: int) -> bytes | None:
     try:
         return os.getxattr(descriptor, _ACL) if hasattr(os, "getxattr") else None
     except OSError as error:
-        if error.errno not in _NO_ACL:
-            raise
-        return None
+        return None if error.errno in _NO_ACL else _UNKNOWN_ACL
 
 
 def _set_acl(descriptor: int, acl: bytes | None) -> bool:

@@ -53,11 +53,13 @@ def new_file(
             source.copy(file.fileno())
         else:
             source.share(file.fileno(), _ordinary_mode(path))
-        if sync:
-            os.fsync(file.fileno())
         if not temporary.exists():
+            if sync:
+                os.fdatasync(file.fileno())  # The long wait, while a crash still leaves nothing.
             with _creating:
                 _name(file.fileno(), temporary)
+        if sync:
+            os.fsync(file.fileno())
         file.close()  # Windows renames no open file.
         if overwrite:
             temporary.replace(path)
