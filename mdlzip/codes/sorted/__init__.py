@@ -11,8 +11,8 @@ Sequences are sorted as one. Encoding takes 5 to 9 bytes a symbol and decoding 5
 symbols.
 """
 
-from dataclasses import dataclass, replace
-from math import factorial, inf, prod
+from dataclasses import dataclass
+from math import factorial, inf
 from typing import Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from mdlzip.arrays import Bytes, Integers
 from mdlzip.codes.interface import Code, Fit, refuse_order
 from mdlzip.codes.sorted.contexts import Contexts
 from mdlzip.codes.sorted.partition import Partition, grow_partition, read_partition
-from mdlzip.codes.sorted.runs import LENGTH, RANK, tokenise
+from mdlzip.codes.sorted.runs import Runs, tokenise
 from mdlzip.codes.sorted.scoring import choose_contexts
 from mdlzip.codes.sorted.streams import Lookup, locate, read_streams, write_streams
 from mdlzip.codes.sorted.tables import Tables
@@ -32,41 +32,42 @@ from mdlzip.errors import DamagedError, UnsuitableError
 
 MAX_SYMBOLS = 1 << 28
 
+# For the budget: reading a cut and building a table, and a run of one symbol with its cache miss.
+_LEAF_WORK, _SYMBOL_WORK = 20_000, 100
+
 
 @dataclass(eq=False)
 class Sorted(Code):
     contexts: Contexts
     partitions: list[Partition]  # For ranks, then for lengths.
     tables: list[Tables]
-    data: BitWriter | None = None  # Fitting writes part two, which is far smaller than its runs.
     order = None
 
     @classmethod
-    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit:
+    def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
+        """Gives up as soon as what is known of the price passes the limit."""
         refuse_order("sorted", order)
-        shape = symbols.shape
-        if not _takes(shape):
-            raise UnsuitableError(f"sorted takes up to {MAX_SYMBOLS:,} symbols of up to 256 kinds")
-        run_symbols, ends, lanes = sort_into_runs(symbols.values)
-        runs = tokenise(run_symbols, ends)
-        del run_symbols, ends
-        contexts = choose_contexts(runs)
-        grids = [contexts.grid(kind) for kind in (RANK, LENGTH)]
-        cells, counts = locate(runs, contexts.packed(), max(map(prod, grids)))
-        runs = replace(runs, symbols=np.empty(0, np.uint8))  # Part two can use their memory.
+        _require(symbols.shape)
+        if _queue_bits(symbols.shape.m) > limit_bits:
+            return None
+        written, coded = BitWriter(), BitWriter()
+        runs = _write_raw_fields(symbols, coded)
+        if len(coded) > limit_bits:
+            return None
 
-        model, token_bits = cls(contexts, [], []), []
-        for grid, by_cell in zip(grids, counts, strict=True):
-            partition = grow_partition(by_cell, grid)
+        model, token_bits = cls(choose_contexts(runs), [], []), 0.0
+        cells, counts = locate(runs, model.contexts)
+        for kind, by_cell in enumerate(counts):
+            partition = grow_partition(by_cell, model.contexts.grid(kind))
             tables, bits = Tables.fit(partition.gather(by_cell))
             model.partitions.append(partition)
             model.tables.append(tables)
-            token_bits.append(bits)
-        written, model.data = BitWriter(), BitWriter()
+            token_bits += bits
         model.write(written)
-        _write_start(lanes, runs.queue, shape, model.data)
-        write_streams(runs, cells, model._lookups(), max(token_bits), model.data)
-        return Fit(model, len(written), len(model.data))
+        if len(written) + len(coded) + token_bits > limit_bits:
+            return None
+        write_streams(runs.tokens, cells, model._lookups(), coded)
+        return Fit(model, len(written), len(coded), coded)
 
     def write(self, out: BitWriter) -> None:
         self.contexts.write(out)
@@ -83,19 +84,26 @@ class Sorted(Code):
         for kind, name in enumerate(("rank", "length")):
             source.field(f"{name} contexts")
             model.partitions.append(read_partition(source, model.contexts.grid(kind)))
+            source.budget.spend(_LEAF_WORK * model.partitions[kind].leaves)
             source.field(f"{name} tables")
             model.tables.append(Tables.read(source, model.partitions[kind].leaves))
         return model
 
     def encode(self, symbols: Symbols, out: BitWriter) -> None:
-        assert self.data is not None, "the model was not fitted"
-        out.bits += self.data.bits
+        _require(symbols.shape)
+        coded = BitWriter()
+        runs = _write_raw_fields(symbols, coded)
+        cells, counts = locate(runs, self.contexts)
+        for by_cell, tables in zip(counts, self.tables, strict=True):
+            if by_cell[:, tables.tokens :].any():
+                raise UnsuitableError("these symbols have a run that the model has no token for")
+        write_streams(runs.tokens, cells, self._lookups(), coded)
+        out.bits += coded.bits
 
     def decode(self, source: BitReader, shape: Shape) -> Integers:
+        source.budget.spend(_SYMBOL_WORK * shape.n)
         lanes, queue = _read_start(source, shape)
-        links, counts = read_streams(
-            source, shape.n, queue, self.contexts.packed(), self._lookups()
-        )
+        links, counts = read_streams(source, shape.n, queue, self.contexts.packed, self._lookups())
         return invert(links, counts, lanes)
 
     def _lookups(self) -> list[Lookup]:
@@ -107,18 +115,38 @@ def _takes(shape: Shape) -> bool:
     return shape.m <= 256 and shape.n <= MAX_SYMBOLS
 
 
+def _require(shape: Shape) -> None:
+    if not _takes(shape):
+        raise UnsuitableError(f"sorted takes up to {MAX_SYMBOLS:,} symbols of up to 256 kinds")
+
+
+def _queue_bits(m: int) -> int:
+    return (factorial(m) - 1).bit_length()
+
+
+def _write_raw_fields(symbols: Symbols, out: BitWriter) -> Runs:
+    """Sort, and write the fields of part two that no model has a say in."""
+    run_symbols, ends, lanes = sort_into_runs(symbols.values)
+    runs, queue, extras = tokenise(run_symbols, ends)
+    _write_start(lanes, queue, symbols.shape, out)
+    out.natural(len(extras))
+    out.bits += extras.bits
+    return runs
+
+
 def _write_start(lanes: Lanes, queue: Bytes, shape: Shape, out: BitWriter) -> None:
     """Where the inverse transform starts, and the queue as one of the m! orders."""
     out.uint(len(lanes.rows) > 1, 1)
     if len(lanes.rows) > 1:
         out.uint(lanes.length, shape.n.bit_length())
-    for row in lanes.rows:
+    for row in lanes.rows.tolist():
         out.uint(row, (shape.n - 1).bit_length())
-    unplaced, index = list(range(shape.m)), 0
+    unplaced, index = bytearray(range(shape.m)), 0
     for symbol in queue[: shape.m].tolist():
-        index = index * len(unplaced) + unplaced.index(symbol)
-        unplaced.remove(symbol)
-    out.uint(index, (factorial(shape.m) - 1).bit_length())
+        place = unplaced.index(symbol)
+        index = index * len(unplaced) + place
+        del unplaced[place]
+    out.uint(index, _queue_bits(shape.m))
 
 
 def _read_start(source: BitReader, shape: Shape) -> tuple[Lanes, Bytes]:
@@ -128,7 +156,7 @@ def _read_start(source: BitReader, shape: Shape) -> tuple[Lanes, Bytes]:
         raise DamagedError("the lanes' length is out of range")
     rows = [source.uint((shape.n - 1).bit_length()) for _ in range(0, shape.n, length)]
     source.field("queue")
-    index = source.uint((factorial(shape.m) - 1).bit_length())
+    index = source.uint(_queue_bits(shape.m))
     if max(rows) >= shape.n or index >= factorial(shape.m):
         raise DamagedError("a lane or the queue is out of range")
     places = []

@@ -6,6 +6,7 @@ carry nearly all that the properties say, and a context is one look-up.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -68,6 +69,7 @@ class Contexts:
         first, second = self.scores[2 * kind : 2 * kind + 2]
         return 1 << first.level_bits, 1 << second.level_bits, CLASS_COUNT
 
+    @cached_property
     def packed(self) -> Integers:
         """All that the steps below need, as one array."""
         weights = np.array([[w << s.scale for w in s.weights] for s in self.scores])

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64, u64
+from mdlzip.coding.bits import BitWriter
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import load, store, where
 
@@ -33,28 +34,36 @@ BASES = (1 << EXTRA_BITS).cumsum(axis=1) - (1 << EXTRA_BITS) + [[0], [1]]
 BASES[RANK, 0] = NEVER
 
 _PLACES = np.arange(256, dtype=np.uint8)
-_RANK_TOKENS = np.append(BASES[RANK, 1:].searchsorted(_PLACES[:-1], "right"), 0).astype(np.uint8)
-_LENGTH_TOKENS = (BASES[LENGTH].searchsorted(np.arange(512), "right") - 1).astype(np.uint8)
+_TOKEN, _WIDTH, _EXTRA = 0, 1, 2
+
+
+def _split_values(kind: int, values: Integers) -> Bytes:
+    """A row for each value: its token, its number of extra bits, and those bits."""
+    by_base = np.argsort(BASES[kind, :TOKENS])
+    tokens = by_base[BASES[kind, by_base].searchsorted(values, "right") - 1]
+    columns = tokens, EXTRA_BITS[kind, tokens], values - BASES[kind, tokens], 0 * tokens
+    return np.column_stack(columns).astype(np.uint8)
+
+
+_RANK_PARTS, _LENGTH_PARTS = (_split_values(kind, np.arange(256)) for kind in (RANK, LENGTH))
 
 
 @dataclass(frozen=True, eq=False)
 class Runs:
     symbols: Bytes
     tokens: Bytes  # tokens[RANK or LENGTH, run]
-    extras: Words
-    extra_bits: int
-    queue: Bytes  # The symbols in order of first appearance.
 
 
-def tokenise(symbols: Bytes, ends: Integers) -> Runs:
+def tokenise(symbols: Bytes, ends: Words) -> tuple[Runs, Bytes, BitWriter]:
+    """The runs, the symbols in order of first appearance, and the extra bits."""
     tokens = np.empty((2, len(symbols)), np.uint8)
     places = np.full(256, NEVER, np.uint8)
     _rank(symbols, places, tokens[RANK])
     # A run of l symbols takes at most 6 + l/3 extra bits.
-    extras = np.empty((6 * len(symbols) + int(ends[-1]) // 3) // 32 + 2, np.uint32)
-    extra_bits = int(_split_into_tokens(ends, tokens, extras))
-    queue = np.argsort(places, kind="stable").astype(np.uint8)
-    return Runs(symbols, tokens, extras, extra_bits, queue)
+    words = np.empty((6 * len(symbols) + int(ends[-1]) // 3) // 32 + 2, np.uint32)
+    extras = BitWriter()
+    extras.words(words, _split_into_tokens(ends, tokens[RANK], tokens[LENGTH], words))
+    return Runs(symbols, tokens), places.argsort(kind="stable").astype(np.uint8), extras
 
 
 @kernel
@@ -79,38 +88,38 @@ def requeue(queue: Bytes, symbol: int, rank: int) -> None:
 
 
 @kernel
-def _split_into_tokens(ends: Integers, tokens: Bytes, extras: Words) -> int:
-    """Replace the ranks by their tokens, add those of the lengths, and count the extra bits."""
-    start = position = pending = 0
+def _split_into_tokens(ends: Words, ranks: Bytes, lengths: Bytes, extras: Words) -> int:
+    """Replace the ranks by their tokens, fill in those of the lengths, and count the extra bits."""
+    start = position = latest = 0
     for run in range(len(ends)):
-        rank, length = i64(tokens[RANK, run]), i64(ends[run]) - start
+        rank, length = u64(ranks[run]), i64(ends[run]) - start
         start += length
-        tokens[RANK, run] = token = _RANK_TOKENS[u64(rank)]
-        position, pending = _put_extra(extras, position, pending, RANK, token, rank)
-        tokens[LENGTH, run] = token = _length_token(length)
-        position, pending = _put_extra(extras, position, pending, LENGTH, token, length)
+        ranks[run] = _RANK_PARTS[rank, _TOKEN]
+        width, extra = i64(_RANK_PARTS[rank, _WIDTH]), i64(_RANK_PARTS[rank, _EXTRA])
+        if length < len(_LENGTH_PARTS):
+            lengths[run] = _LENGTH_PARTS[u64(length), _TOKEN]
+            more = i64(_LENGTH_PARTS[u64(length), _WIDTH])
+            width, extra = width + more, extra << more | i64(_LENGTH_PARTS[u64(length), _EXTRA])
+        else:
+            position, latest = _put_extra(extras, position, latest, width, extra)
+            token = TOKENS - 1
+            while BASES[LENGTH, token] > length:
+                token -= 1
+            lengths[run] = token
+            width, extra = EXTRA_BITS[LENGTH, token], length - BASES[LENGTH, token]
+        position, latest = _put_extra(extras, position, latest, width, extra)
+    extras[position >> 5] = latest << 32 - (position & 31) & 0xFFFFFFFF
     return position
 
 
 @step
-def _length_token(length: int) -> int:
-    token = i64(_LENGTH_TOKENS[u64(min(length, len(_LENGTH_TOKENS) - 1))])
-    while BASES[LENGTH, u64(token + 1)] <= length:
-        token += 1
-    return token
-
-
-@step
 def _put_extra(
-    extras: Words, position: int, pending: int, kind: int, token: int, value: int
+    extras: Words, position: int, latest: int, width: int, extra: int
 ) -> tuple[int, int]:
-    """`pending` holds the unfinished word in its bits 30 to 61, and below it what spills over."""
-    end = (position & 31) + EXTRA_BITS[kind, u64(token)]
-    pending |= (value - BASES[kind, u64(token)]) << 62 - end
-    spilt = (pending & (1 << 30) - 1) << 2
-    extras[u64(position >> 5)] = pending >> 30
-    extras[u64(position >> 5) + u64(1)] = spilt
-    return (position & -32) + end, spilt << 30 if end >= 32 else pending
+    """`latest` ends with the last 32 bits or more. A word is right once it has been filled."""
+    latest = (latest & 0xFFFFFFFF) << width | extra
+    extras[u64(position >> 5)] = latest >> (position + width & 31) & 0xFFFFFFFF
+    return position + width, latest
 
 
 @step

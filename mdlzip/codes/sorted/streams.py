@@ -3,12 +3,13 @@
 The decoder only looks things up. With two streams, the coder's two divisions a run overlap.
 """
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64, u64
-from mdlzip.codes.sorted.contexts import averages, cell, learn, new_history, start
+from mdlzip.codes.sorted.contexts import Contexts, averages, cell, learn, new_history, start
 from mdlzip.codes.sorted.runs import LENGTH, RANK, ROW, Runs, requeue, take_value
 from mdlzip.codes.sorted.transform import SPILL, append_run, new_links
 from mdlzip.coding import range_coder as rc
@@ -25,11 +26,11 @@ class Lookup(NamedTuple):
     cumulative: Integers
 
 
-def locate(runs: Runs, plan: Integers, cell_count: int) -> tuple[Integers, Integers]:
-    """cells[kind, run], and counts[kind, cell, token]."""
+def locate(runs: Runs, contexts: Contexts) -> tuple[Integers, list[Integers]]:
+    """cells[kind, run], and for each kind counts[cell, token]."""
     cells = np.empty(runs.tokens.shape, np.uint16)
-    counts = np.zeros((2, cell_count, ROW), np.int32)
-    _locate(runs.symbols, runs.tokens, plan, new_history(), cells, counts)
+    counts = [np.zeros((prod(contexts.grid(kind)), ROW), np.int32) for kind in (RANK, LENGTH)]
+    _locate(runs.symbols, runs.tokens, contexts.packed, new_history(), cells, *counts)
     return cells, counts
 
 
@@ -40,7 +41,8 @@ def _locate(
     plan: Integers,
     history: Integers,
     cells: Integers,
-    counts: Integers,
+    rank_counts: Integers,
+    length_counts: Integers,
 ) -> None:
     recent, length = start(history), 0
     for run in range(len(symbols)):
@@ -49,23 +51,18 @@ def _locate(
         cells[RANK, run] = rank_cell = cell(plan, RANK, recent, own, length)
         cells[LENGTH, run] = length_cell = cell(plan, LENGTH, recent, own, rank)
         length = i64(tokens[LENGTH, run])
-        counts[RANK, u64(rank_cell), u64(rank)] += 1
-        counts[LENGTH, u64(length_cell), u64(length)] += 1
+        rank_counts[u64(rank_cell), u64(rank)] += 1
+        length_counts[u64(length_cell), u64(length)] += 1
         recent = learn(plan, history, recent, symbol, rank, length)
 
 
-def write_streams(
-    runs: Runs, cells: Integers, lookups: list[Lookup], bits: float, out: BitWriter
-) -> None:
-    """`bits` is at least what either kind of token costs."""
-    out.natural(runs.extra_bits)
-    out.words(runs.extras, runs.extra_bits)
-    words, ranks = rc.room_for(bits + cells.size / 128), BitWriter()
-    coder = _encode(runs.tokens[RANK], cells[RANK], *lookups[RANK], words)
+def write_streams(tokens: Bytes, cells: Integers, lookups: list[Lookup], out: BitWriter) -> None:
+    words, ranks = rc.room_for(rc.PRECISION * tokens.shape[1]), BitWriter()
+    coder = _encode(tokens[RANK], cells[RANK], *lookups[RANK], words)
     rc.finish_encoder(coder, words, ranks)
     out.natural(len(ranks))
     out.bits += ranks.bits
-    coder = _encode(runs.tokens[LENGTH], cells[LENGTH], *lookups[LENGTH], words)
+    coder = _encode(tokens[LENGTH], cells[LENGTH], *lookups[LENGTH], words)
     rc.finish_encoder(coder, words, out)
 
 

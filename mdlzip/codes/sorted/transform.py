@@ -5,12 +5,11 @@ suffix comes first, and the whole input, which has no symbol before it, is left 
 """
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 
-from mdlzip.arrays import Bytes, Integers, i64, u64
+from mdlzip.arrays import Bytes, Integers, Words, i64, u64
+from mdlzip.codes.sorted.suffixes import sort_column
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import load, prefetch, store
 
@@ -33,55 +32,30 @@ class Lanes:
     rows: Integers
 
 
-def sort_into_runs(values: Bytes) -> tuple[Bytes, Integers, Lanes]:
+def sort_into_runs(values: Bytes) -> tuple[Bytes, Words, Lanes]:
     """The column's runs, as the symbol of each and where it ends."""
     n = len(values)
     # An odd multiple of a cache line, so that the lanes do not all write to one cache set.
     length = min(n, (max(n // _LANES, _SHORTEST_LANE) // _LANE_UNIT + 1 | 1) * _LANE_UNIT)
     rows = np.empty(-(-n // length), np.int64)
-    suffixes, symbols = _sort_suffixes(values), np.empty(n, np.uint8)
-    runs = _gather_runs(values, suffixes, symbols, length, rows)
+    ends = np.empty(n + 1, np.uint32)  # Sorting uses its memory first.
+    symbols = sort_column(values, length, rows, ends)
+    runs = _gather_runs(symbols, ends)
     affordable = max(runs // _RUNS_A_LANE, min(n // _LONGEST_LANE, _FEW_LANES), 1)
     joined = len(rows) // affordable | 1
-    return symbols[:runs], suffixes[:runs], Lanes(min(length * joined, n), rows[::joined])
-
-
-def _sort_suffixes(values: Bytes) -> Integers:
-    from pydivsufsort import divsufsort
-
-    # The library's own threads would ignore our thread count, and hang a forked child.
-    with _openmp().limit(limits=1):
-        return divsufsort(values)
-
-
-@cache
-def _openmp() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="openmp")
+    return symbols[:runs], ends[:runs], Lanes(min(length * joined, n), rows[::joined])
 
 
 @kernel
-def _gather_runs(
-    values: Bytes, suffixes: Integers, symbols: Bytes, lane_length: int, rows: Integers
-) -> int:
-    """Overwrite `suffixes` with the ends of the runs, behind the reading, and count the runs."""
-    n = len(values)
-    symbols[0] = previous = values[n - 1]
-    run, position = 0, 1
-    for row in range(n):
-        prefetch(values, i64(suffixes[u64(min(row + 48, n - 1))]))
-        start = i64(suffixes[row])
-        if start % _LANE_UNIT == 0 and start % lane_length == 0:
-            rows[start // lane_length] = row
-            if start == 0:
-                continue
-        symbol = values[u64(start - 1)]
-        suffixes[u64(run)] = position
+def _gather_runs(column: Bytes, ends: Words) -> int:
+    """Overwrite `column` with the symbols of its runs, fill `ends`, and count the runs."""
+    run, previous = 0, column[0]
+    for position in range(len(column)):
+        symbol = column[position]
+        ends[u64(run)] = position
         run += i64(symbol != previous)
-        symbols[u64(run)] = previous = symbol
-        position += 1
-    suffixes[run] = n
+        column[u64(run)] = previous = symbol
+    ends[run] = len(column)
     return run + 1
 
 
