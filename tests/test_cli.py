@@ -278,10 +278,10 @@ def test_info_adds_up_to_the_file(cli):
 def test_info_prints_every_bit_of_a_short_message(cli):
     message = pack(TEXT[:100], raw=True)
     text = cli("info", "--raw", "--bits", stdin=message).out.decode().partition("message 1\n")[2]
-    digits = "".join(line.split()[-1] for line in text.splitlines())
+    digits = "".join(re.findall(r"  ([01]+)$", text, re.MULTILINE))
     assert digits.ljust(8 * len(message), "0") == "".join(f"{byte:08b}" for byte in message)
     assert len(digits) == mdlzip.describe(message, raw=True).message_bits
-    assert re.findall("[a-z]+", text) == [
+    assert re.findall("^  ([a-z]+)", text, re.MULTILINE) == [
         "view",
         "code",
         "n",

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sources import prose
 
 import mdlzip
 
@@ -32,9 +33,13 @@ def kept():
     return mdlzip.decompress(Path("x").read_bytes())
 
 
-def test_a_writer_left_open_gives_the_bytes_of_compress():
-    assert python("import mdlzip; f = mdlzip.open('x', 'wb'); f.write(b'kept')") == ""
-    assert Path("x").read_bytes() == mdlzip.compress(b"kept")
+@pytest.mark.parametrize("size", [4, 300_000])
+def test_a_writer_left_open_gives_the_bytes_of_compress(size):
+    """With the default search, whose imports must work after threads have been shut down."""
+    Path("in").write_bytes(data := prose(size))
+    script = "import mdlzip; f = mdlzip.open('x', 'wb'); f.write(open('in', 'rb').read())"
+    assert python(script) == ""
+    assert Path("x").read_bytes() == mdlzip.compress(data)
 
 
 LEFT_OPEN = {
