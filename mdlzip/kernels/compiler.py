@@ -10,6 +10,10 @@ import numba
 import numpy as np
 from llvmlite import binding as llvm
 from numba import types
+from numba.core.codegen import CPUCodeLibrary
+from numba.core.compiler import Flags, compile_extra
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable, typeof_impl
 
 from mdlzip.kernels import machine, vector_instructions  # noqa: F401
@@ -28,6 +32,14 @@ class KernelError(TypeError):
     """A kernel breaks a rule of docs/kernels.md."""
 
 
+class _UnloadedLibrary(CPUCodeLibrary):  # type: ignore[misc]
+    """Stops short of machine code, since making it takes time and rewrites the module."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@global_compiler_lock  # type: ignore[untyped-decorator]
 def compile_kernel(function: Any, signature: Any, name: str, kernel_class: type) -> bytes:
     """An object file in which `name` is the entry to `function` for these arguments."""
     for step in list(STEPS):
@@ -51,23 +63,24 @@ def _register_step(function: Callable[..., Any]) -> None:
 
 
 def _type_as_step(kernel: Any, _: Any) -> Any:
-    return numba.core.registry.cpu_target.typing_context.resolve_value_type(kernel.plain)
+    return cpu_target.typing_context.resolve_value_type(kernel.plain)
 
 
-def _compile_body(function: Any, signature: Group) -> tuple[Any, Any, Signature | None]:
+def _compile_body(function: Any, signature: Any) -> tuple[Any, Any, Signature | None]:
     """The optimised LLVM module, the kernel's function in it, and the type of its result."""
     arguments = tuple(map(_numba_type, signature.items))
-    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    flags = cpu_target.options.parse_as_flags(Flags(), _OPTIONS | {"nopython": True})
+    flags.no_compile = flags.no_cpython_wrapper = True
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    library = _UnloadedLibrary(cpu_target.target_context.codegen(), function.__name__)
     try:
-        dispatcher.compile(arguments)
+        compiled = compile_extra(*contexts, function, arguments, None, flags, {}, library)
     except Exception as error:
         if re.search("NRT|returning of array", str(error)):
-            raise KernelError(
-                f"allocates or returns an array, or copies a slice: {error}"
-            ) from None
+            raise KernelError(f"makes an array or copies a slice: {error}") from None
         raise
-    compiled = dispatcher.overloads[arguments]
-    module = llvm.parse_assembly(dispatcher.inspect_llvm(arguments))
+    library.finalize()
+    module = llvm.parse_assembly(library.get_llvm_str())
     returned = compiled.signature.return_type
     result = None if returned == types.none else _result_signature(returned)
     return module, module.get_function(compiled.fndesc.mangled_name), result

@@ -100,10 +100,14 @@ def _host_features() -> str:
 
 def description() -> str:
     """The compiler, its settings and the processor, in full."""
-    numba: Any = find_spec("numba")
+    compiler = _numba_releases(), llvmlite.__version__
+    return repr((compiler, settings(), _processor(), sorted(needs())))
+
+
+def _numba_releases() -> list[str]:
     # importlib.metadata would take longer to import than all the kernels take to load.
-    releases = sorted(path.name for path in Path(numba.origin).parents[1].glob("numba-*-info"))
-    return repr((releases, llvmlite.__version__, settings(), _processor(), sorted(needs())))
+    numba: Any = find_spec("numba")
+    return sorted(path.name for path in Path(numba.origin).parents[1].glob("numba-*-info"))
 
 
 def abilities() -> set[str]:

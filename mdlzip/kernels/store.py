@@ -12,7 +12,7 @@ from pathlib import Path
 from zlib import crc32
 
 from mdlzip.kernels import machine
-from mdlzip.kernels.trust import PACKAGE, is_trusted
+from mdlzip.kernels.trust import PACKAGE, is_safe_file, is_safe_folder
 
 WHEEL_FOLDER = PACKAGE / "compiled"
 MAX_FILES = 4000  # In one folder: a dozen full sets of kernels, in some 50 MB.
@@ -33,7 +33,7 @@ class Shelf:
         """None if the code is missing or damaged, or if another user could have written it."""
         path = self._path(name)
         with suppress(OSError):
-            if is_trusted(path):
+            if is_safe_file(path):
                 content = path.read_bytes()
                 code = content[_CHECKSUM_BYTES:]
                 if content[:_CHECKSUM_BYTES] == self._checksum(name, code):
@@ -53,11 +53,12 @@ class Shelf:
 
     def prepare(self) -> None:
         """Make the folder, or raise OSError if it is not one to write to."""
+        # Checked first, or root would leave folders in the home of the user who ran sudo.
+        if not is_safe_folder(self.folder):
+            raise PermissionError(f"another user could put code in {self.folder}")
         for folder in (*reversed(self.folder.parents), self.folder):
             if not folder.is_dir():
                 folder.mkdir(0o755, exist_ok=True)
-        if not is_trusted(self.folder):
-            raise PermissionError(f"another user can write to {self.folder}")
         if not os.access(self.folder, os.W_OK):
             raise PermissionError(f"{self.folder} is read-only")
 

@@ -10,32 +10,35 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parent
 
 
-def is_trusted(path: Path) -> bool:
-    """Whether `path`, and every folder above it, is safe from other users. OSError if it is absent.
-
-    Whoever owns this package's source already decides what runs, and is trusted inside it.
-    """
-    if sys.platform == "win32":  # Modes say nothing there, and a user's cache folder is private.
-        return True
-    return _is_guarded(path) and _is_trusted_folder(path if path.is_dir() else path.parent)
+def is_safe_file(path: Path) -> bool:
+    return path.is_file() and _was_safe_folder(path.parent) and _is_guarded(path)
 
 
-@cache
-def _is_trusted_folder(folder: Path) -> bool:
+def is_safe_folder(folder: Path) -> bool:
+    """Whether no other user can write to `folder`, or replace it. It need not exist yet."""
     parents = takewhile(lambda parent: parent != PACKAGE, folder.parents)
     # In a sticky folder such as /tmp, others can add names but cannot replace ours.
     return _is_guarded(folder) and all(_is_guarded(p, sticky_is_enough=True) for p in parents)
 
 
+_was_safe_folder = cache(is_safe_folder)
+
+
 def _is_guarded(path: Path, sticky_is_enough: bool = False) -> bool:
-    status = path.lstat()
+    if sys.platform == "win32":  # Modes say nothing there, and a user's cache folder is private.
+        return True
+    try:
+        status = path.lstat()
+    except FileNotFoundError:
+        return True
+    # Whoever owns this package's source already decides what runs, and is trusted inside it.
     if status.st_uid not in (0, os.geteuid()) and not (
         path.is_relative_to(PACKAGE) and status.st_uid == PACKAGE.stat().st_uid
     ):
         return False
     if sticky_is_enough and status.st_mode & stat.S_ISVTX:
         return True
-    if status.st_mode & stat.S_IWOTH:
+    if status.st_mode & stat.S_IWOTH or stat.S_ISLNK(status.st_mode):
         return False
     return not status.st_mode & stat.S_IWGRP or _is_private(path, status.st_gid)
 
