@@ -5,7 +5,17 @@ from numbers import Integral
 
 from mdlzip.errors import MdlzipError
 from mdlzip.limits import MAX_FILTERS, MAX_ORDER
-from mdlzip.registry import CODES, VIEWS, CodeEntry, ViewEntry
+from mdlzip.registry import (
+    BYTES,
+    CODES,
+    FILTERS,
+    TRANSFORMS,
+    CodeEntry,
+    Kind,
+    SplitterEntry,
+    TransformEntry,
+    ViewEntry,
+)
 
 BEST = "best"
 
@@ -27,7 +37,7 @@ class Choice:
             isinstance(self.order, Integral) and 0 <= self.order <= MAX_ORDER
         ):
             raise MdlzipError(f"order must be a whole number, 0 to {MAX_ORDER}, not {self.order!r}")
-        if self.views and not any(code.numeric == self.views[-1].numeric for code in self.codes):
+        if not all(any(kind in code.takes for code in self.codes) for kind in self._kinds):
             raise MdlzipError(f"the code {self.codes[0].name} cannot read symbols {self.symbols}")
 
     @property
@@ -42,18 +52,28 @@ class Choice:
         return [code for code in CODES.values() if code.two_part]
 
     @property
-    def views(self) -> list[ViewEntry]:
-        """The filters and the view that `symbols` names, as in "x86+repeats". Empty if free."""
+    def _kinds(self) -> tuple[Kind, ...]:
+        """What the codes will be handed, if `symbols` settles that."""
+        last = self.chain[-1] if self.chain else None
+        if isinstance(last, SplitterEntry):
+            return last.gives or ("labels",)
+        return (last.gives,) if isinstance(last, ViewEntry) else ()
+
+    @property
+    def chain(self) -> list[TransformEntry]:
+        """The stages that `symbols` names, as in "x86+repeats". Empty if free."""
         if self.symbols is None:
             return []
         names = str(self.symbols).split("+")
-        if unknown := [name for name in names if name not in VIEWS]:
-            raise MdlzipError(f"unknown symbols {unknown[0]!r}: choose from {', '.join(VIEWS)}")
-        chain = [VIEWS[name] for name in names]
-        if chain[-1].filter:
-            chain.append(VIEWS["bytes"])
-        if len(chain) > MAX_FILTERS + 1 or not all(entry.filter for entry in chain[:-1]):
-            raise MdlzipError(f"symbols must be at most {MAX_FILTERS} filters and then one view")
+        if unknown := [name for name in names if name not in TRANSFORMS]:
+            raise MdlzipError(
+                f"unknown symbols {unknown[0]!r}: choose from {', '.join(TRANSFORMS)}"
+            )
+        chain = [TRANSFORMS[name] for name in names]
+        if chain[-1].name in FILTERS:
+            chain.append(BYTES)
+        if len(chain) > MAX_FILTERS + 1 or not all(entry.name in FILTERS for entry in chain[:-1]):
+            raise MdlzipError(f"symbols must be at most {MAX_FILTERS} filters and then one other")
         return chain
 
 

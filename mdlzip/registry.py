@@ -1,88 +1,149 @@
-"""Every code and view, one line each. The numbers are part of the format.
+"""Every code, view, filter and splitter, one line each. The numbers are part of the format.
 
-This module imports none of them until asked, so the command line can list them at no cost.
+A line says what its entry takes and gives, and what a sample can show of it. That is all that the
+search knows. This module imports none of them until asked, so the command can list them at no cost.
 """
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypeVar, cast
 
 from mdlzip.errors import UnsupportedError
 
-NUMBER_BITS = 4  # The same for all, so that no code starts with an advantage.
+if TYPE_CHECKING:  # Named in the entries' base classes, where ruff does not look.
+    from mdlzip.codes.interface import Code  # noqa: F401
+    from mdlzip.splitters.interface import Splitter  # noqa: F401
+    from mdlzip.views.interface import Filter, View  # noqa: F401
+
+# What a code can be handed: symbols from an alphabet, whole numbers, or y's with their x.
+Kind: TypeAlias = Literal["labels", "integers", "numbers"]
+
+Class = TypeVar("Class")
+
+
+class Sample(Enum):
+    """What a sample of a block shows of a candidate."""
+
+    FAIR = auto()  # About its worth on the whole.
+    FLATTERS = auto()  # More than that: it buys a local gain with distant context.
+    BELITTLES = auto()  # Less than that: it gains from distant context.
+    NOTHING = auto()  # Its own look at the whole block is all there is to go by.
 
 
 @dataclass(frozen=True)
-class Entry:
+class Entry(Generic[Class]):
     number: int
     name: str
     home: str
+    sample: Sample = Sample.FAIR
 
-    def load(self) -> Any:
+    @property
+    def numeric(self) -> bool:
+        """Whether it takes or gives y's with their x."""
+        return False
+
+    def load(self) -> type[Class]:
         """The class that implements this entry."""
-        return _load(self.home)
+        return cast(type[Class], _load(self.home))
 
 
 @dataclass(frozen=True)
-class CodeEntry(Entry):
+class CodeEntry(Entry["Code"]):
+    takes: tuple[Kind, ...] = ("labels",)
     two_part: bool = True  # The default picks among these.
-    general: bool = False  # Meant for ordinary files: filters are tried even when it is named.
-    quick: bool = False  # When it is named, every view is priced in full, not on a sample.
-    numeric: bool = False  # Takes the numeric views, and no others.
+    quick: bool = False  # Pricing it in full costs no more than screening would.
+    keeps_sequences: bool = True  # No context reaches from one sequence into the next.
+    textbook: bool = True  # When it is named, it meets the bytes as they are, with no filter.
+
+    @property
+    def numeric(self) -> bool:
+        return "numbers" in self.takes
 
 
 @dataclass(frozen=True)
-class ViewEntry(Entry):
-    filter: bool = False  # Gives bytes for a further view, not symbols.
-    local: bool = True  # A sample of the input shows what it is worth.
-    numeric: bool = False
+class ViewEntry(Entry["View"]):
+    gives: Kind = "labels"
+
+    @property
+    def numeric(self) -> bool:
+        return self.gives == "numbers"
+
+
+@dataclass(frozen=True)
+class FilterEntry(Entry["Filter"]):
+    """Takes bytes and gives bytes."""
+
+
+@dataclass(frozen=True)
+class SplitterEntry(Entry["Splitter"]):
+    sample: Sample = Sample.NOTHING
+    gives: tuple[Kind, ...] = ()  # The kinds of its columns. Its parts are bytes.
+
+
+TransformEntry: TypeAlias = ViewEntry | FilterEntry | SplitterEntry
+
+
+def _general(number: int, name: str, home: str, sample: Sample, two_part: bool = True) -> CodeEntry:
+    """A code for ordinary files, which are one sequence and may need filters."""
+    return CodeEntry(
+        number, name, home, sample, two_part=two_part, keeps_sequences=False, textbook=False
+    )
 
 
 _CODES = (
-    CodeEntry(0, "stored", "codes.stored:Stored", quick=True),
+    CodeEntry(0, "stored", "codes.stored:Stored", Sample.NOTHING, quick=True),
     CodeEntry(1, "markov", "codes.markov:Markov", quick=True),
     CodeEntry(2, "mml", "codes.mml:Mml"),
     CodeEntry(3, "huffman", "codes.huffman:Huffman", quick=True),
     CodeEntry(4, "tree", "codes.tree:Tree"),
-    CodeEntry(5, "poly", "codes.poly:Poly", numeric=True),
-    CodeEntry(6, "sorted", "codes.sorted:Sorted", general=True),
+    CodeEntry(5, "poly", "codes.poly:Poly", takes=("numbers",)),
+    _general(6, "sorted", "codes.sorted:Sorted", Sample.BELITTLES),
     CodeEntry(7, "kt", "codes.kt:Kt", two_part=False),
     CodeEntry(8, "nml", "codes.nml:Nml", two_part=False),
     CodeEntry(9, "ctw", "codes.ctw:Ctw", two_part=False),
-    CodeEntry(10, "mix", "codes.mix:Mix", two_part=False, general=True),
+    _general(10, "mix", "codes.mix:Mix", Sample.BELITTLES, two_part=False),
 )
-_VIEWS = (
+_TRANSFORMS: tuple[TransformEntry, ...] = (
     ViewEntry(0, "bytes", "views.plain:BytesView"),
     ViewEntry(1, "bits", "views.plain:BitsView"),
     ViewEntry(2, "fasta", "views.fasta:FastaView"),
     ViewEntry(3, "tokens", "views.tokens:TokensView"),
-    ViewEntry(4, "numbers", "views.numbers:NumbersView", numeric=True),
-    ViewEntry(5, "stride", "filters.stride:StrideFilter", filter=True),
-    ViewEntry(6, "x86", "filters.x86:X86Filter", filter=True),
-    ViewEntry(7, "repeats", "filters.repeats:RepeatsFilter", filter=True, local=False),
-    ViewEntry(8, "prefixes", "filters.prefixes:PrefixesFilter", filter=True),
+    ViewEntry(4, "numbers", "views.numbers:NumbersView", gives="numbers"),
+    FilterEntry(5, "stride", "filters.stride:StrideFilter", Sample.FLATTERS),
+    FilterEntry(6, "x86", "filters.x86:X86Filter"),
+    FilterEntry(7, "repeats", "filters.repeats:RepeatsFilter", Sample.NOTHING),
+    FilterEntry(8, "prefixes", "filters.prefixes:PrefixesFilter", Sample.FLATTERS),
+    SplitterEntry(9, "segments", "splitters.segments:Segments"),
 )
 
 CODES = {entry.name: entry for entry in _CODES}
-VIEWS = {entry.name: entry for entry in _VIEWS}
+TRANSFORMS = {entry.name: entry for entry in _TRANSFORMS}
+VIEWS = {entry.name: entry for entry in _TRANSFORMS if isinstance(entry, ViewEntry)}
+FILTERS = {entry.name: entry for entry in _TRANSFORMS if isinstance(entry, FilterEntry)}
+SPLITTERS = {entry.name: entry for entry in _TRANSFORMS if isinstance(entry, SplitterEntry)}
+
+BYTES = VIEWS["bytes"]  # The reading that every other has to beat.
+
+_CODES_BY_NUMBER = {entry.number: entry for entry in _CODES}
+_TRANSFORMS_BY_NUMBER = {entry.number: entry for entry in _TRANSFORMS}
 
 
 def code_numbered(number: int) -> CodeEntry:
-    return _numbered(CODES, number, "code")
+    return _numbered(_CODES_BY_NUMBER, number, "code")
 
 
-def view_numbered(number: int) -> ViewEntry:
-    return _numbered(VIEWS, number, "view")
+def transform_numbered(number: int) -> TransformEntry:
+    return _numbered(_TRANSFORMS_BY_NUMBER, number, "view")
 
 
-def _numbered(entries: dict[str, Any], number: int, kind: str) -> Any:
-    for entry in entries.values():
-        if entry.number == number:
-            return entry
-    raise UnsupportedError(f"unknown {kind} {number}: damaged, or written by a later mdlzip")
+def _numbered(entries: dict[int, Class], number: int, kind: str) -> Class:
+    if number not in entries:
+        raise UnsupportedError(f"unknown {kind} {number}: damaged, or written by a later mdlzip")
+    return entries[number]
 
 
 @cache
-def _load(home: str) -> Any:
+def _load(home: str) -> object:
     return resolve_name(f"mdlzip.{home}")

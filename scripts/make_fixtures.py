@@ -15,9 +15,8 @@ from mdlzip.arrays import as_array
 from mdlzip.codes.mix import Mix
 from mdlzip.coding.bits import BitWriter
 from mdlzip.container.frames import MAGIC, Header
-from mdlzip.message import write_message
-from mdlzip.registry import CODES
-from mdlzip.search.contest import BYTES, hypothesise, read_as
+from mdlzip.registry import BYTES, CODES
+from mdlzip.search.pricing import hypothesise, read_as
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "tests" / "fixtures"
@@ -61,7 +60,7 @@ def mix_in_strands(data: bytes) -> bytes:
     contexts = tuple(0x01010101 << shift for shift in range(8))  # Every feature.
     fit = Mix((replace(recipe, contexts=contexts, tuning=tuning), decisions)).price(symbols)
     out = BitWriter()
-    write_message(replace(found, fit=fit), out)
+    replace(found, fit=fit).write(out)
     return framed(out.tobytes(), data)
 
 

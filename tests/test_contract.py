@@ -19,11 +19,11 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import UnsuitableError
 from mdlzip.message import read_message
 from mdlzip.options import Choice
-from mdlzip.registry import CODES, VIEWS
-from mdlzip.search.selection import encode_message
+from mdlzip.registry import CODES, TRANSFORMS
+from mdlzip.search import encode_message
 
 SYMBOL_CODES = [name for name, code in CODES.items() if not code.numeric]
-BYTE_VIEWS = [name for name, view in VIEWS.items() if not view.numeric]
+BYTE_VIEWS = [name for name in TRANSFORMS if name != "numbers"]
 CHOICES = [
     *({"code": code, "symbols": view} for code in SYMBOL_CODES for view in ("bytes", "bits")),
     *({"symbols": view} for view in BYTE_VIEWS),

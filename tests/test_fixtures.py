@@ -6,7 +6,7 @@ from sources import ROOT
 
 import mdlzip
 from mdlzip.errors import DamagedError, UnsupportedError
-from mdlzip.registry import CODES, VIEWS
+from mdlzip.registry import CODES, TRANSFORMS
 
 FOLDER = ROOT / "tests" / "fixtures"
 
@@ -45,4 +45,4 @@ def test_every_code_and_view_is_frozen():
     files = [mdlzip.describe(path.read_bytes()) for path in FOLDER.glob("good-*")]
     blocks = [block for file in files for block in file["blocks"]]
     assert {block["code"] for block in blocks} == set(CODES)
-    assert {view for block in blocks for view in block["symbols"].split("+")} == set(VIEWS)
+    assert {view for block in blocks for view in block["symbols"].split("+")} == set(TRANSFORMS)

@@ -20,7 +20,7 @@ from mdlzip.codes.poly.noise import Noise
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.message import read_message
 from mdlzip.options import Choice
-from mdlzip.search.selection import encode_message
+from mdlzip.search import encode_message
 from mdlzip.views.numbers import NumbersView
 
 CUBIC = [1.5, -2, 0.25, 0.125]

@@ -14,10 +14,10 @@ from mdlzip.coding.bits import BitWriter, natural_bits
 from mdlzip.coding.symbols import Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ORDER
-from mdlzip.message import Hypothesis, Stage, framing_bits, write_message
+from mdlzip.message import Hypothesis, Stage, framing_bits
 from mdlzip.options import symbols_name
 from mdlzip.registry import CODES, VIEWS, CodeEntry
-from mdlzip.search.contest import hypothesise, read_as
+from mdlzip.search.pricing import hypothesise, read_as
 
 NULL = "stored"
 ENCODE_ALL_SYMBOLS = 200_000  # Past this many, a row that is far behind is only priced.
@@ -189,5 +189,5 @@ def _encode(row: Row) -> Row:
 
 def _write(hypothesis: Hypothesis) -> BitWriter:
     out = BitWriter()
-    write_message(hypothesis, out)
+    hypothesis.write(out)
     return out

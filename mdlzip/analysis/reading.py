@@ -32,7 +32,7 @@ from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
 from mdlzip.message import Stage
 from mdlzip.options import Choice, symbols_name
-from mdlzip.search.contest import read_as
+from mdlzip.search.pricing import read_as
 from mdlzip.text.table import read_table
 from mdlzip.views.tokens import render
 
@@ -91,7 +91,7 @@ def read(
     data: Any, symbols: str | None, column: Hashable | None, group: Hashable | None
 ) -> Reading:
     """Read up to one block of a file, or labels spelt out as a file, ready to be encoded."""
-    per_byte = Choice(symbols=symbols).views[-1].load().symbols_per_byte if symbols else 1
+    per_byte = Choice(symbols=symbols).chain[-1].load().symbols_per_byte if symbols else 1
     most_bytes = DEFAULT_BLOCK_BYTES // per_byte
     content, notes = file_content(data, most_bytes), []
     if content is not None and len(content) > most_bytes:
@@ -127,7 +127,7 @@ def _read_file(data: Bytes, symbols: str | None, notes: list[str]) -> Reading:
 
 
 def _through(data: Bytes, symbols: str, notes: list[str]) -> Reading:
-    stages, values = read_as(data, Choice(symbols=symbols).views)
+    stages, values = read_as(data, Choice(symbols=symbols).chain)
     manner = stages[-1].view.load().describe(stages[-1].side)
     reading = Reading(data, stages, values, manner, list(notes))
     if symbols == "tokens":
@@ -147,7 +147,7 @@ def read_labels(
     name = symbols or settle(array)[0]
     if name == "bytes" and symbols is None and isinstance(data, str):
         return number_labels([list(data)]), None
-    *filters, view = Choice(symbols=name).views
+    *filters, view = Choice(symbols=name).chain
     if filters or view.numeric:
         raise _not_labels(name)
     values, side = view.load().split(array)

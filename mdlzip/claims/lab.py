@@ -11,9 +11,9 @@ from mdlzip.arrays import Floats, as_array
 from mdlzip.codes.interface import Fit
 from mdlzip.coding.bits import BitReader, BitWriter, Field
 from mdlzip.errors import DamagedError
-from mdlzip.message import Decoded, Hypothesis, read_message, write_message
+from mdlzip.message import Decoded, Hypothesis, read_message
 from mdlzip.registry import CODES, VIEWS
-from mdlzip.search.contest import read_as
+from mdlzip.search.pricing import read_as
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Lab:
     def write_with(self, data: bytes, code: str, fit: Fit, view: str = "bytes") -> Written:
         """A file with a model of the experiment's choosing."""
         out = BitWriter()
-        write_message(Hypothesis(*read_as(as_array(data), [VIEWS[view]]), CODES[code], fit), out)
+        Hypothesis(*read_as(as_array(data), [VIEWS[view]]), CODES[code], fit).write(out)
         return self._decode(out.tobytes(), data)
 
     def write_priced(
@@ -87,7 +87,7 @@ class Lab:
     def _decode(self, blob: bytes, data: bytes) -> Written:
         blob = _through_a_file(blob)
         written = Written(blob, read_message(BitReader(blob), len(data)))
-        subject = f"a file in the code {written.decoded.code}"
+        subject = f"a file in the code {written.decoded.outline.code}"
         require_decoded(written.decoded.data.tobytes() == data, subject)
         require_decoded(written.message.tobytes() == blob, subject)  # Nothing went uncounted.
         self.own_bits.append(written.own_bits)

@@ -18,7 +18,7 @@ def consistency(lab: Lab) -> Evidence:
         return min(range(highest + 1), key=lambda k: lab.write(data, "markov", k).data_bits)
 
     chosen = {
-        code: [[lab.write(data[:n], code).decoded.order for data in chains] for n in sizes]
+        code: [[lab.write(data[:n], code).decoded.outline.order for data in chains] for n in sizes]
         for code in ("markov", "kt")
     }
     checks = [
@@ -48,7 +48,7 @@ def consistency(lab: Lab) -> Evidence:
 def degree(lab: Lab) -> Evidence:
     planted = [0, 1, 2, 3, 5]
     found = [
-        [lab.write(_table(lab, d), "poly", view="numbers").decoded.order for _ in range(25)]
+        [lab.write(_table(lab, d), "poly", view="numbers").decoded.outline.order for _ in range(25)]
         for d in planted
     ]
     checks = [

@@ -30,7 +30,7 @@ def two_part(lab: Lab) -> Evidence:
     checks, totals = [], []
     for name, data in inputs.items():
         file = lab.write(data, "markov")
-        n, m, k = len(data), len(set(data)), file.decoded.order or 0
+        n, m, k = len(data), len(set(data)), file.decoded.outline.order or 0
         model_bits = 2 * floor(log2(k + 1)) + 1 + m**k * (m - 1) * ceil(log2(n + 1))
         data_bits, worst_steps = _under_the_sent_theta(file, data)
         totals.append(coded(f"{name}: both parts", model_bits + data_bits, file.bits, n))
@@ -93,7 +93,7 @@ def fair_coin(lab: Lab) -> Evidence:
         Check(f"bits, a biased coin in {code}", fair_bits, bits, fair_bits + 1, inf)
         for code, bits in biased.items()
     ]
-    winners = [lab.write(lab.shuffled([490, 510]), None).decoded.code for _ in range(60)]
+    winners = [lab.write(lab.shuffled([490, 510]), None).decoded.outline.code for _ in range(60)]
     wins = [code == "stored" for code in winners]
     checks.append(usually("shuffles where no order beats it", wins, miss_chance=0.05))
     fair = {"the fair coin": [fair_bits] * len(biased)}

@@ -11,7 +11,7 @@ from mdlzip.cli.request import SUFFIX
 from mdlzip.container.settings import PRESETS, parse_size
 from mdlzip.errors import MdlzipError
 from mdlzip.options import BEST
-from mdlzip.registry import CODES, VIEWS
+from mdlzip.registry import CODES, TRANSFORMS
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
@@ -25,7 +25,7 @@ def _size(text: str) -> int:
 
 def _complete_symbols(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
     filters, plus, start = typed.rpartition("+")
-    return [filters + plus + name for name in VIEWS if name.startswith(start)]
+    return [filters + plus + name for name in TRANSFORMS if name.startswith(start)]
 
 
 def complete_path(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -68,7 +68,7 @@ encoding = _together(
         "--symbols",
         metavar="NAME",
         shell_complete=_complete_symbols,
-        help=f"Read the input through this view: {', '.join(VIEWS)}.",
+        help=f"Read the input through this view: {', '.join(TRANSFORMS)}.",
     ),
     click.option("--order", type=int, metavar="K", help="Use this order. Alone, it means markov."),
     click.option(

@@ -32,6 +32,9 @@ def print_info(request: Request, name: str, as_json: bool, with_bits: bool) -> N
     lines = [printable(shown(name)), *_summary(whole)]
     if len(whole.blocks) > 1:
         lines += ["", *_block_table(whole.blocks)]
+    for number, block in enumerate(whole.blocks, 1):
+        if "parts" in block:
+            lines += ["", *[f"block {number}"] * (len(whole.blocks) > 1), *_tree_table(block)]
     if with_bits:
         for number, block in enumerate(whole.blocks, 1):
             lines += ["", f"message {number}", *_bit_lines(block.fields)]
@@ -41,6 +44,7 @@ def print_info(request: Request, name: str, as_json: bool, with_bits: bool) -> N
 def _summary(whole: Description) -> Iterator[str]:
     for key in ("code", "symbols", "order"):
         differs = any(block[key] != whole[key] for block in whole.blocks)
+        differs |= key == "code" and whole.code is None
         yield f"  {key:<10}{'varies' if differs else _or_dash(whole[key]):>14}"
     yield f"  {'n':<10}{whole.n:>14,}"
     yield ""
@@ -54,9 +58,35 @@ def _block_table(blocks: list[Description]) -> Iterator[str]:
     rows = [["block", "code", "symbols", "order", "n", *_PARTS]]
     for number, block in enumerate(blocks, 1):
         counts = [f"{block[key]:,}" for key in ("n", *(f"{part}_bits" for part in _PARTS))]
-        rows.append([str(number), block.code, block.symbols, _or_dash(block.order), *counts])
+        rows.append(
+            [str(number), block.code or "varies", block.symbols, _or_dash(block.order), *counts]
+        )
     widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
     return ("".join(map(str.rjust, row, widths)) for row in rows)
+
+
+def _tree_table(block: Description) -> Iterator[str]:
+    rows = [["bits", "part", "type", "n", "hypothesis", "given"], *_tree_rows(block, "")]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = str.rjust, str.ljust, str.ljust, str.rjust, str.ljust, str.ljust
+    for row in rows:
+        cells = (side(cell, width) for side, cell, width in zip(sides, row, widths, strict=True))
+        yield "  " + "  ".join(cells).rstrip()
+
+
+def _tree_rows(node: Description, indent: str) -> Iterator[list[str]]:
+    """A splitter's row has only its own bits, so the column adds up to the message."""
+    yield [f"{node.splitter_bits:,}", f"{indent}({node.symbols})", "", "", "", ""]
+    for part in node.parts:
+        name, given = indent + printable(part.name), printable(", ".join(part.given))
+        if "parts" in part:
+            yield ["", name, part.type, "", "", ""]
+            yield from _tree_rows(part, indent + "  ")
+            continue
+        order = "" if part.order is None else f"of order {part.order}"
+        symbols = "" if part.symbols in (None, "bytes") else f"on {part.symbols}"
+        hypothesis = " ".join(filter(None, (part.code, order, symbols)))
+        yield [f"{part.bits:,}", name, part.type, f"{part.n:,}", hypothesis, given]
 
 
 def _fields(block: DecodedBlock) -> Iterator[dict[str, Any]]:

@@ -1,12 +1,14 @@
 """What every code provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Self
 
 from mdlzip.arrays import Integers
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.siblings import Siblings
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ORDER
@@ -20,6 +22,12 @@ class Code(ABC):
     """
 
     order: int | None  # The order, depth or degree, or None if the code has none.
+    given: Sequence[int] = ()  # The sibling columns that the model uses.
+
+    @classmethod
+    def promising(cls, symbols: Symbols) -> bool:
+        """Whether to price this code unasked. It must cost little beside pricing the others."""
+        return True
 
     @classmethod
     @abstractmethod
@@ -29,6 +37,11 @@ class Code(ABC):
         `limit_bits` is the total to beat. A code that can tell cheaply that it will not beat it
         may return None. One that cannot take these symbols or this order raises UnsuitableError.
         """
+
+    @classmethod
+    def arrange(cls, siblings: Siblings) -> list[int]:
+        """The order in which to send a splitter's columns, for a code that can be given some."""
+        return siblings.sent
 
     @abstractmethod
     def write(self, out: BitWriter) -> None:

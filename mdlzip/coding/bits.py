@@ -1,6 +1,7 @@
 """Writing and reading a message as a string of bits, most significant first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -108,6 +109,13 @@ class BitReader:
         other.position, other.budget = self.position, self.budget
         other._stop = self._stop_after(most_bits)
         return other
+
+    @contextmanager
+    def window(self, most_bits: int) -> Iterator[None]:
+        """Meanwhile the message seems to end after so many more bits."""
+        stop, self._stop = self._stop, self._stop_after(most_bits)
+        yield
+        self._stop = stop
 
     def field(self, name: str) -> None:
         """Give this name to what is read next."""

@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from mdlzip.arrays import Integers, u64
+from mdlzip.coding.siblings import Place
 from mdlzip.kernels import kernel
+from mdlzip.limits import MAX_ALPHABET
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +25,22 @@ class Shape:
     ends: Integers
     x: Integers | None = None
     alphabet: Integers | None = None  # The byte that each symbol stands for, if that was sent.
+    place: Place | None = None  # Only a splitter's column has one.
 
     @classmethod
     def single(cls, n: int, m: int, alphabet: Integers | None = None) -> "Shape":
         """One sequence of n symbols."""
         return cls(n, m, np.array([n], np.int64), alphabet=alphabet)
 
+    @classmethod
+    def column(cls, n: int, place: Place) -> "Shape":
+        return cls(n, place.siblings.columns[place.index].m, np.array([n], np.int64), place=place)
+
     @property
     def dtype(self) -> type[np.uint8 | np.uint16 | np.int64]:
-        return np.int64 if self.m == 0 else np.uint8 if self.m <= 256 else np.uint16
+        if 0 < self.m <= MAX_ALPHABET:
+            return np.uint8 if self.m <= 256 else np.uint16
+        return np.int64
 
     @cached_property
     def lengths(self) -> Integers:

@@ -13,7 +13,7 @@ from mdlzip.container.settings import thread_count
 from mdlzip.container.workers import Workers
 from mdlzip.errors import MdlzipError
 from mdlzip.options import Choice
-from mdlzip.search.selection import encode_message
+from mdlzip.search import encode_message
 
 
 class _Encoded(NamedTuple):

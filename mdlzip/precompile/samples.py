@@ -12,7 +12,7 @@ import numpy as np
 
 import mdlzip
 from mdlzip.errors import MdlzipError
-from mdlzip.registry import CODES, VIEWS
+from mdlzip.registry import CODES, TRANSFORMS
 
 # A larger sample is there for the paths that only size opens, so only the default runs on it.
 _SMALL_BYTES = 200_000
@@ -83,7 +83,7 @@ def exercise(name: str, everything: bool) -> None:
     if len(data) <= _SMALL_BYTES:
         codes = [entry.name for entry in CODES.values() if everything or entry.two_part]
         # Tokens give a code an alphabet too large for a byte.
-        choices += [*product(codes, ["bytes", "tokens", None]), *product([None], VIEWS)]
+        choices += [*product(codes, ["bytes", "tokens", None]), *product([None], TRANSFORMS)]
     random.shuffle(choices)  # So that workers do not all wait for the same kernel.
     for code, symbols in choices:
         try:

@@ -1,122 +1,146 @@
-"""Ruling candidates out on a sample, where pricing them all on the whole block would be slow."""
+"""Ruling candidates out on a sample, where pricing them all on the whole block would be slow.
 
-from collections.abc import Sequence
-from math import inf
+Each function gives the candidates that go on, in the order in which to price them, and tells
+`drop` of the others.
+"""
+
+from collections.abc import Callable, Sequence
+from math import inf, log2
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from mdlzip.arrays import Bytes
 from mdlzip.coding.symbols import Shape, Symbols, pieces
 from mdlzip.errors import UnsuitableError
-from mdlzip.filters.repeats import repeated_share
-from mdlzip.registry import CODES, CodeEntry, ViewEntry
-from mdlzip.views.plain import BytesView
+from mdlzip.registry import BYTES, CodeEntry, FilterEntry, Sample
+from mdlzip.search import policy
+from mdlzip.search.recurrence import recurrence
 
-Proposal = tuple[ViewEntry, tuple[int, ...]]  # A filter and its settings.
-
-# A code goes on from the first and second sample if it is within these shares of the best. A larger
-# input spreads the cost of part one, most of all for the deep contexts of a small alphabet. Refined
-# codes have no such cost, so a short sample and the narrow margin judge them.
-_WIDE, _NARROW, _SMALL_ALPHABET = 0.06, 0.015, 16
-_SHORT_SAMPLE, _FIRST_SAMPLE, _SECOND_SAMPLE = 1 << 12, 1 << 14, 1 << 17
-_NULL = CODES["stored"]
-_FILTER_MARGIN = 0.03
-_RUNNER_UP_BYTES = 1 << 22  # From here on, the sample is large enough to rank filters alone.
-NEGLIGIBLE = 0.003
+Drop: TypeAlias = Callable[[object, str], None]  # Takes a candidate's name, and the reason.
 
 
-def close_codes(symbols: Symbols, codes: list[CodeEntry], order: int | None) -> list[CodeEntry]:
-    """Those of `codes` that may still win on all of `symbols`.
+class Filtering(NamedTuple):
+    """A filter and its settings. With no entry, the bytes as they are."""
 
-    A general code gains from distant context, which no sample shows, so it is dropped only if the
-    symbols have no long repeats, and are incompressible or a plain chain on a small alphabet. It
-    goes first, too: its price lets the others give up early.
-    """
-    n, codes = symbols.shape.n, sorted(codes, key=lambda code: not code.general)
-    size, margin, narrow = _FIRST_SAMPLE, _WIDE, _NARROW
-    if not all(code.two_part for code in codes):
-        size, margin = min(max(n // 64, _SHORT_SAMPLE), _FIRST_SAMPLE), _NARROW
-    elif symbols.shape.m <= _SMALL_ALPHABET:
-        margin, narrow = 4 * _WIDE, _WIDE
-    if len(codes) < 2 or symbols.shape.m == 0 or n < 4 * size:
-        return codes
-    prices = _prices(_sample(symbols, size, 4), codes, order, margin)
-    codes = _within(codes, prices, margin)
-    settled = all(map(_always_stays, codes)) and _gain(prices) > _WIDE
-    if settled or n < 6 * _SECOND_SAMPLE:
-        return codes
-    # Many short pieces, so that no compressible part of the block is overlooked.
-    prices = _prices(_sample(symbols, _SECOND_SAMPLE, 256), codes, order, narrow)
-    incompressible, best_bits = _gain(prices) <= NEGLIGIBLE, min(prices.values())
-    in_doubt = incompressible or symbols.shape.m <= _SMALL_ALPHABET
-    if in_doubt and not (codes[0].general and _has_repeats(symbols)):
-        most_bits = prices[_NULL] if incompressible else best_bits * (1 + NEGLIGIBLE)
-        doubted = [code for code in codes if incompressible or code.general]
-        codes = [c for c in codes if c not in doubted or prices[c] <= most_bits] or codes
-    return _within(codes, prices, narrow)
+    entry: FilterEntry | None = None
+    settings: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.entry.name}{list(self.settings) or ''}" if self.entry else "unfiltered"
 
 
-def _sample(symbols: Symbols, size: int, count: int) -> Symbols:
-    values = np.concatenate(pieces(symbols.values, size, count))
-    return Symbols(values, Shape.single(len(values), symbols.shape.m, symbols.shape.alphabet))
+UNFILTERED = Filtering()
 
 
-def _prices(
-    sample: Symbols, codes: list[CodeEntry], order: int | None, margin: float
-) -> dict[CodeEntry, float]:
-    """Of `codes` and the null theory. One that is far behind may be infinite."""
-    prices: dict[CodeEntry, float] = {}
-    for code in codes:
-        prices[code] = _price(code, sample, order, min(prices.values(), default=inf) * (1 + margin))
-    return prices | {_NULL: _price(_NULL, sample)}
-
-
-def _within(
-    codes: list[CodeEntry], prices: dict[CodeEntry, float], margin: float
+def screen_codes(
+    symbols: Symbols, codes: Sequence[CodeEntry], order: int | None, drop: Drop
 ) -> list[CodeEntry]:
-    most_bits = min(prices[code] for code in codes) * (1 + margin)
-    return [code for code in codes if _always_stays(code) or prices[code] <= most_bits]
+    """Those that a sample belittles come first, since their price lets the others give up early."""
+    codes = sorted(codes, key=lambda code: code.sample is not Sample.BELITTLES)
+    if len(codes) < 2 or symbols.shape.m == 0:
+        return codes
+    rounds = policy.code_rounds(symbols.shape, all(code.two_part for code in codes))
+    for number, (size, count, margin) in enumerate(rounds):
+        values = np.concatenate(pieces(symbols.values, size, count))
+        sample = Symbols(values, Shape.single(len(values), symbols.shape.m, symbols.shape.alphabet))
+        prices: dict[CodeEntry, float] = {}
+        for code in (code for code in codes if code.sample is not Sample.NOTHING):
+            limit_bits = min(prices.values(), default=inf) * (1 + margin)
+            prices[code] = _price(code, sample, order, limit_bits)
+        null_bits = len(values) * log2(symbols.shape.m)
+        best_bits = min(prices.values(), default=inf)
+        gain = 1 - best_bits / max(null_bits, 1)
+
+        most_bits = {
+            code: best_bits * (1 + margin) for code in prices if code.sample is Sample.FAIR
+        }
+        if number:
+            most_bits |= _doubts(symbols, prices, null_bits)
+        losers = [code for code, most in most_bits.items() if prices[code] > most]
+        for code in losers if len(losers) < len(codes) else ():
+            drop(code.name, _trails(prices[code], min(best_bits, null_bits), len(values)))
+            codes.remove(code)
+        if gain > policy.PLAIN_GAIN and not any(code.sample is Sample.FAIR for code in codes):
+            break
+    return codes
 
 
-def _always_stays(code: CodeEntry) -> bool:
-    """The null theory costs nothing to price, and keeps a misleading sample from growing a file."""
-    return code.general or code is _NULL
+def _doubts(
+    symbols: Symbols, prices: dict[CodeEntry, float], null_bits: float
+) -> dict[CodeEntry, float]:
+    """Stricter bounds, where a sample looks like noise or like a chain on a small alphabet.
+
+    A code that gains from distant context is doubted only if nothing in the whole block recurs.
+    """
+    m, best_bits = symbols.shape.m, min(prices.values(), default=inf)
+    is_noise = best_bits >= null_bits * (1 - policy.NEGLIGIBLE)
+    if not is_noise and m > policy.SMALL_ALPHABET:
+        return {}
+    distant = [code for code in prices if code.sample is Sample.BELITTLES]
+    if distant and m <= 256:
+        repeated = recurrence(symbols.values, policy.telling_length(m)).repeated_share
+        if repeated > policy.NEGLIGIBLE:
+            return {}
+    if is_noise:
+        return dict.fromkeys(prices, null_bits)
+    return dict.fromkeys(distant, best_bits * (1 + policy.NEGLIGIBLE))
 
 
-def _gain(prices: dict[CodeEntry, float]) -> float:
-    return 1 - min(prices.values()) / max(prices[_NULL], 1)
-
-
-def _has_repeats(symbols: Symbols) -> bool:
-    return symbols.shape.m <= 256 and repeated_share(symbols.values) > NEGLIGIBLE
-
-
-def proposals_of(filters: list[ViewEntry], data: Bytes) -> list[Proposal]:
-    return [(entry, settings) for entry in filters for settings in entry.load().proposals(data)]
-
-
-def close_filters(
-    data: Bytes, proposals: Sequence[Proposal | None], judge: CodeEntry = CODES["sorted"]
-) -> list[Proposal | None]:
-    """The best of `proposals` as `judge` prices them, best first. None is for no filter."""
-    if len(proposals) < 2:
+def screen_filters(
+    data: Bytes, proposals: Sequence[Filtering], judge: CodeEntry, best_bits: float, drop: Drop
+) -> list[Filtering]:
+    """As `judge` prices them, best first. None goes on if none can hope to beat `best_bits`."""
+    if best_bits < inf:
+        glance = pieces(data, policy.GLANCE_BYTES)
+        proposals = list(_hopeful(data, glance, proposals, judge, best_bits, drop))
+    if len(proposals) < 2 and (best_bits == inf or not proposals):
         return list(proposals)
-    sample = pieces(data, min(max(len(data) // 16, 1 << 16), 1 << 20))
+    sample = pieces(data, policy.filter_sample_bytes(len(data)))
+    prices = _hopeful(data, sample, proposals, judge, best_bits, drop)
+    ranked, size = sorted(prices, key=prices.__getitem__), sum(map(len, sample))
+    kept = ranked[:1]
+    for rival in ranked[1:]:
+        # A sample flatters one filter no more than another.
+        leader = ranked[0].entry.sample if ranked[0].entry and not rival.entry else Sample.FAIR
+        most_bits = prices[ranked[0]] * (1 + policy.filter_margin(leader, len(data) / size))
+        has_room = not rival.entry or len(kept) < policy.filters_priced(len(data))
+        if has_room and prices[rival] <= most_bits + policy.SLACK_BITS:
+            kept.append(rival)
+        else:
+            drop(rival, _trails(prices[rival], prices[ranked[0]], size))
+    return kept
+
+
+def _hopeful(
+    data: Bytes,
+    sample: list[Bytes],
+    proposals: Sequence[Filtering],
+    judge: CodeEntry,
+    best_bits: float,
+    drop: Drop,
+) -> dict[Filtering, float]:
+    """The price on `sample` of each proposal that might yet beat `best_bits` on all of `data`."""
     prices = {proposal: _price_filtered(judge, proposal, sample) for proposal in proposals}
-    ranked = sorted(proposals, key=prices.__getitem__)
-    margin = _FILTER_MARGIN if len(sample) > 1 else NEGLIGIBLE
-    close = [p for p in ranked if prices[p] <= prices[ranked[0]] * (1 + margin) + 64]
-    kept = 2 if len(data) < _RUNNER_UP_BYTES else 1
-    return [p for place, p in enumerate(close) if place < kept or p is None]
+    scale = len(data) / max(sum(map(len, sample)), 1)
+    if scale <= 1 or policy.least_bits(max(prices.values()), scale) <= best_bits:
+        return prices
+    whole, part = (recurrence(d, policy.REPEAT_LENGTH) for d in (data, np.concatenate(sample)))
+    novelty = min(whole.new_share / part.new_share, 1)
+    for proposal, bits in list(prices.items()):
+        if (least_bits := policy.least_bits(bits, scale) * novelty) > best_bits:
+            drop(proposal, f"by a sample, it would take at least {least_bits:.0f} bits")
+            del prices[proposal]
+    return prices
 
 
-def _price_filtered(code: CodeEntry, proposal: Proposal | None, sample: list[Bytes]) -> float:
+def _price_filtered(code: CodeEntry, proposal: Filtering, sample: list[Bytes]) -> float:
     strings = [[piece] for piece in sample]
-    if proposal:
-        splits = [proposal[0].load().split(piece, proposal[1]) for piece in sample]
+    if proposal.entry:
+        splits = [proposal.entry.load().split(piece, proposal.settings) for piece in sample]
         strings = [[filtered, *side.layout] for filtered, side in splits]
     joined = [np.concatenate(parts) for parts in zip(*strings, strict=True)]
-    return sum(_price(code, BytesView.split(string)[0]) for string in joined if len(string))
+    return sum(_price(code, BYTES.load().split(string)[0]) for string in joined if len(string))
 
 
 def _price(
@@ -127,3 +151,8 @@ def _price(
     except UnsuitableError:
         return inf
     return fit.bits if fit else inf
+
+
+def _trails(bits: float, best_bits: float, size: int) -> str:
+    by = "far behind" if bits == inf else f"{bits:.0f} bits against {best_bits:.0f}"
+    return f"{by} on a sample of {size:,}"

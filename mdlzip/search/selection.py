@@ -1,152 +1,199 @@
-"""Finding the shortest message: which readings of an input are worth a contest."""
+"""The walk over the readings of a block: splitters, then views, then filters and plain bytes.
 
-from collections.abc import Iterator
-from contextlib import suppress
-from math import inf
+Each price found lets later candidates be dropped or give up sooner, so the order is that of the
+likely gain.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from mdlzip.arrays import Bytes
-from mdlzip.coding.bits import BitWriter
-from mdlzip.errors import UnsuitableError
+from mdlzip.coding.siblings import Siblings
 from mdlzip.limits import MAX_FILTERS
-from mdlzip.message import Hypothesis, write_message
-from mdlzip.options import BEST, Choice
-from mdlzip.registry import CODES, VIEWS, ViewEntry
-from mdlzip.search.contest import BYTES, TWO_PART, Contest, Stages, apply_filter, stage_for
-from mdlzip.search.screening import NEGLIGIBLE, close_filters, proposals_of
+from mdlzip.message import Branch, Node
+from mdlzip.registry import (
+    BYTES,
+    FILTERS,
+    SPLITTERS,
+    VIEWS,
+    CodeEntry,
+    FilterEntry,
+    Sample,
+    SplitterEntry,
+    TransformEntry,
+    ViewEntry,
+)
+from mdlzip.search import policy
+from mdlzip.search.leaves import fit_columns
+from mdlzip.search.pricing import (
+    Contest,
+    Scope,
+    Stages,
+    apply_filter,
+    apply_named,
+    filterings,
+    stage_for,
+)
+from mdlzip.search.screening import UNFILTERED, screen_filters
+from mdlzip.splitters.interface import Hint
 
-# Another view is priced on a block only if it beats `bytes` on starts of these sizes.
-_TRIAL_BYTES = (1 << 10, 1 << 15)
-_CLEAR = 0.03  # A lead of this share on a start, which the whole block bears out, is decisive.
-# Above this, a filter that no sample can judge is trusted if it removes anything much.
-_PRICE_BOTH_BYTES = 1 << 20
-# Up to this, even the slow codes try every view.
-_EVERY_VIEW_BYTES = 1 << 12
+Transform = TypeVar("Transform")
 
 
-def encode_message(data: Bytes, choice: Choice) -> BitWriter:
-    """The shortest message for `data` that `choice` allows."""
-    numeric = bool(choice.views) and choice.views[-1].numeric
-    if any(c.general and not c.two_part and c.numeric == numeric for c in choice.codes):
-        return min(_with_slow_codes(data, choice), key=len)
-    return _written(_search(Contest(choice.codes, choice.order), data, choice))
+def transforms_for(codes: Sequence[CodeEntry]) -> list[TransformEntry]:
+    """What may be proposed unasked to these codes."""
+    kinds = {kind for code in codes for kind in code.takes}
+    views = [view for view in VIEWS.values() if view.gives in kinds and view is not BYTES]
+    filters = list(FILTERS.values()) if not all(code.textbook for code in codes) else []
+    return [
+        *views,
+        *filters,
+        *(SPLITTERS.values() if "integers" in kinds or len(codes) > 1 else ()),
+    ]
 
 
-def _written(hypothesis: Hypothesis) -> BitWriter:
-    out = BitWriter()
-    write_message(hypothesis, out)
-    return out
-
-
-def _search(contest: Contest, data: Bytes, choice: Choice) -> Hypothesis:
-    if choice.views:
-        contest.enter(data, choice.views)
-    elif all(code.numeric for code in contest.codes):
-        for view in (view for view in VIEWS.values() if view.numeric):
-            contest.enter(data, [view])
+def shortest(data: Bytes, scope: Scope, chain: Sequence[TransformEntry] = ()) -> Node:
+    """The shortest hypothesis in `scope`, through exactly the stages in `chain` if it has any."""
+    contest = Contest(scope)
+    if chain:
+        enter_named(contest, data, chain)
+    elif not scope.taking("labels"):  # No plain reading is a rival, so each view has its say.
+        for view in _among(scope, ViewEntry):
+            contest.enter(data, (), view)
     else:
-        # A textbook code that was asked for by name meets the bytes as they are.
-        general = any(code.general for code in contest.codes)
-        filters = [view for view in VIEWS.values() if view.filter and general]
-        rivals = list(_rival_views(contest, data))
-        if not any(_try_view(view, contest, data) for view in rivals if view.load().layout):
-            for stages, filtered in _filterings((), data, filters):
-                contest.enter(filtered, [BYTES], stages)
-            for view in (view for view in rivals if not view.load().layout):
-                _try_view(view, contest, data)
+        for splitter in _among(scope, SplitterEntry):
+            for hint in splitter.load().proposals(data):
+                _enter_splitter(contest, data, (), splitter, hint)
+        _enter_whole(contest, data, ())
     return contest.winner()
 
 
-def _with_slow_codes(data: Bytes, choice: Choice) -> Iterator[BitWriter]:
-    """The refined winner, on a reading that the two-part winner guides. For `best`, that too."""
-    refined = [code for code in choice.codes if not code.two_part]
-    contest, guide = Contest(refined, choice.order, CODES.values()), None
-    if choice.code == BEST or not choice.views:
-        with suppress(UnsuitableError):  # An order may suit none of the two-part codes.
-            guide = _search(Contest(TWO_PART, choice.order), data, choice)
-    if guide and choice.code == BEST:
-        yield _written(guide)
-        contest.best_bits = guide.bits
-    if choice.views or not guide:
-        contest.enter(data, choice.views or [BYTES])
+def enter_named(contest: Contest, data: Bytes, chain: Sequence[TransformEntry]) -> None:
+    *filters, last = chain
+    stages, data = apply_named((), data, filters, contest.scope)
+    if isinstance(last, SplitterEntry):
+        hints: Sequence[Hint | None] = last.load().proposals(data)
+        for hint in hints or [None]:
+            _enter_splitter(contest, data, stages, last, hint)
     else:
-        stages, guide = guide.stages, None
-        _follow(stages, contest, data)
-    if contest.best or contest.best_bits == inf:
-        yield _written(contest.winner())
+        assert isinstance(last, ViewEntry)
+        contest.enter(data, stages, last)
 
 
-def _follow(guide: Stages, contest: Contest, data: Bytes) -> None:
-    """Enter the guide's view, after those of its filters that help these codes too."""
-    view = BYTES if guide[-1].view.numeric else guide[-1].view
-    if len(data) <= _EVERY_VIEW_BYTES:
-        for other in (BYTES, *_rival_views(contest, data)):
-            if other is not view:
-                contest.enter(data, [other])
-    stages: Stages = ()
-    judge = next(code for code in contest.codes if code.general)
-    for stage in (stage for stage in guide[:-1] if stage.view.local):
-        if proposal := close_filters(data, [None, (stage.view, stage.side.settings)], judge)[0]:
-            stages, data = apply_filter(stages, data, proposal, contest.layout_codes)
-    contest.enter(data, [view], stages)
+def _among(scope: Scope, kind: type[Transform]) -> list[Transform]:
+    return [entry for entry in scope.transforms if isinstance(entry, kind)]
 
 
-def _try_view(view: ViewEntry, contest: Contest, data: Bytes) -> bool:
-    """Enter `view` if it promises to win. True if it then does so well that `bytes` cannot."""
-    rates = _trial_rates(view, contest, data)
-    if not rates or rates[0] < rates[1] * (1 - NEGLIGIBLE):
-        # Single bits have no long contexts that whole bytes lack.
-        contest.enter(data, [view], general=view.load().symbols_per_byte == 1)
-    if not rates or rates[0] >= rates[1] * (1 - _CLEAR):
-        return False
-    return abs(contest.best_bits / len(data) / rates[0] - 1) < _CLEAR
+def _enter_splitter(
+    contest: Contest, data: Bytes, stages: Stages, entry: SplitterEntry, hint: Hint | None
+) -> None:
+    scope = contest.scope
+    with contest.trying(stages, entry.name):
+        split = entry.load().split(data, hint)
+        siblings = Siblings(entry.load()(split.side, split.parts).columns)
+        siblings.values.update(split.values)
+        leaves = fit_columns(siblings, scope)
+        parts = [shortest(p, part_scope(scope, entry, i)) for i, p in enumerate(split.parts)]
+        stages = (*stages, stage_for(entry, split.side, scope))
+        contest.consider(Branch(stages, tuple(parts), leaves, split.parts))
 
 
-def _rival_views(contest: Contest, data: Bytes) -> Iterator[ViewEntry]:
-    for view in VIEWS.values():
-        readable = any(code.numeric == view.numeric for code in contest.codes)
-        if readable and view is not BYTES and not view.filter and view.load().suits(data):
+def part_scope(scope: Scope, entry: SplitterEntry, number: int) -> Scope:
+    """A part is searched as the whole was, unless it is only what the columns leave over."""
+    name = None if scope.part is None else f"{scope.part}{entry.name} part {number + 1}: "
+    if entry.gives:
+        filters = transforms_for(scope.side_codes)
+        transforms = [t for t in filters if isinstance(t, FilterEntry)]
+        return replace(scope, codes=scope.side_codes, order=None, transforms=transforms, part=name)
+    return replace(scope, transforms=[t for t in scope.transforms if t is not entry], part=name)
+
+
+def _enter_whole(contest: Contest, data: Bytes, stages: Stages) -> None:
+    """Read `data` in one piece, after each chain of filters that is worth pricing."""
+    scope, drop = contest.scope, contest.scope.dropper(stages)
+    filters = _among(scope, FilterEntry)
+    sampled = [entry for entry in filters if entry.sample is not Sample.NOTHING]
+    unsampled = [entry for entry in filters if entry.sample is Sample.NOTHING]
+    split_bits = contest.best_bits if isinstance(contest.best, Branch) else float("inf")
+    if not stages and _enter_views(contest, data, stages):
+        _enter_shortened(contest, data, stages, unsampled, outdone=True)
+        return
+    proposals = [UNFILTERED]
+    if len(stages) < policy.SAMPLED_FILTERS:
+        proposals += filterings(data, sampled)
+    if not scope.extreme:
+        proposals = screen_filters(data, proposals, scope.judge, split_bits, drop)
+    for proposal in proposals:
+        if proposal.entry:
+            filtered_stages, filtered = apply_filter(stages, data, proposal, scope)
+            _enter_whole(contest, filtered, filtered_stages)
+        else:
+            _enter_shortened(contest, data, stages, unsampled)
+
+
+def _enter_shortened(
+    contest: Contest,
+    data: Bytes,
+    stages: Stages,
+    filters: Sequence[FilterEntry],
+    outdone: bool = False,
+) -> None:
+    """Read `data` after those of `filters`, which no sample can judge, that shorten it.
+
+    It is `outdone` if a view has shown that plain bytes cannot win.
+    """
+    scope, trusted = contest.scope, False
+    for place, entry in enumerate(filters if len(stages) < MAX_FILTERS else ()):
+        for proposal in filterings(data, [entry]) if not trusted else ():
+            filtered, side = entry.load().split(data, proposal.settings)
+            if len(filtered) >= len(data) * (1 - policy.NEGLIGIBLE):
+                scope.dropper(stages)(proposal, "it removes next to nothing")
+                continue
+            longer = (*stages, stage_for(entry, side, scope))
+            by_view = not stages and _enter_views(contest, filtered, longer)
+            _enter_shortened(contest, filtered, longer, filters[place + 1 :], outdone or by_view)
+            trusted = len(data) > policy.TRUSTED_BYTES and not scope.extreme
+    if outdone or trusted:
+        why = "a view has a clear lead" if outdone else "a filter is trusted on so long a block"
+        scope.dropper(stages)(BYTES.name, why)
+    else:
+        contest.enter(data, stages, BYTES)
+    if not outdone:
+        for view in suiting_views(scope, data, sets_aside=False) if not stages else ():
+            _enter_view(contest, data, stages, view)
+
+
+def suiting_views(scope: Scope, data: Bytes, sets_aside: bool) -> Iterator[ViewEntry]:
+    """Those that set something aside are priced before plain bytes, and the others after."""
+    for view in _among(scope, ViewEntry):
+        if bool(view.load().layout) == sets_aside and view.load().suits(data):
             yield view
 
 
-def _trial_rates(view: ViewEntry, contest: Contest, data: Bytes) -> list[float]:
-    """Bits a byte under `view` and under `bytes` on a start of `data`. Empty if none is needed."""
-    rates: list[float] = []
-    # A view that sets something aside needs a longer start to earn that back.
-    for size in _TRIAL_BYTES[1:] if view.load().layout else _TRIAL_BYTES:
-        if 4 * size >= len(data) or all(code.quick for code in contest.codes):
-            break
+def _enter_views(contest: Contest, data: Bytes, stages: Stages) -> bool:
+    views = suiting_views(contest.scope, data, sets_aside=True)
+    return any(_enter_view(contest, data, stages, view) for view in views)
+
+
+def _enter_view(contest: Contest, data: Bytes, stages: Stages, view: ViewEntry) -> bool:
+    """Enter `view` if it promises to win. True if it then does so well that plain bytes cannot."""
+    scope, rates = contest.scope, None
+    screened = not (scope.extreme or all(code.quick for code in scope.codes))
+    for size in policy.view_starts(len(data), bool(view.load().layout)) if screened else ():
         start = data[: data[:size].tobytes().rfind(b"\n", size // 2) + 1 or size]
-        trials = [Contest(contest.codes, contest.order) for _ in range(2)]
-        for trial, reading in zip(trials, (view, BYTES), strict=True):
-            trial.enter(start, [reading])
-        rates = [trial.best_bits / len(start) for trial in trials]
-        if rates[0] >= rates[1] * (1 - NEGLIGIBLE):
-            break
-    return rates
+        rates = _rate(scope, start, view), _rate(scope, start, BYTES)
+        if rates[0] >= rates[1] * (1 - policy.NEGLIGIBLE):
+            why = f"{rates[0]:.3f} bits a byte against {rates[1]:.3f} on the first {size:,}"
+            scope.dropper(stages)(view.name, why)
+            return False
+    contest.enter(data, stages, view, asked=False)
+    if not rates or rates[0] >= rates[1] * (1 - policy.CLEAR_LEAD):
+        return False
+    return abs(contest.best_bits / len(data) / rates[0] - 1) < policy.CLEAR_LEAD
 
 
-def _filterings(
-    stages: Stages, data: Bytes, filters: list[ViewEntry]
-) -> Iterator[tuple[Stages, Bytes]]:
-    """Each chain of `filters` that is worth pricing, with its output. Local ones come first."""
-    local = [entry for entry in filters if entry.local and len(stages) < MAX_FILTERS - 1]
-    for proposal in close_filters(data, [None, *proposals_of(local, data)]):
-        if proposal:
-            yield from _filterings(*apply_filter(stages, data, proposal), filters)
-        else:
-            yield from _shortenings(stages, data, [entry for entry in filters if not entry.local])
-
-
-def _shortenings(
-    stages: Stages, data: Bytes, filters: list[ViewEntry]
-) -> Iterator[tuple[Stages, Bytes]]:
-    """The output of each filter that removes something, and `data` unless one is trusted."""
-    trusted = False
-    for entry, settings in proposals_of(filters, data):
-        filtered, side = entry.load().split(data, settings)
-        if len(filtered) < len(data) * (1 - NEGLIGIBLE):
-            yield (*stages, stage_for(entry, side)), filtered
-            trusted = len(data) > _PRICE_BOTH_BYTES
-        del filtered
-    if not trusted:
-        yield stages, data
+def _rate(scope: Scope, start: Bytes, view: ViewEntry) -> float:
+    trial = Contest(replace(scope, part=None))
+    trial.enter(start, (), view, asked=False)
+    return trial.best_bits / len(start)

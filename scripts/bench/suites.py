@@ -15,7 +15,7 @@ import mdlzip
 from bench.inputs import awkward, files_by_kind, text_of, typed
 from bench.tools import MB, Cost, Library, Program, Result, command_cost, cost_of, ours, peers
 from mdlzip.limits import DEFAULT_BLOCK_BYTES
-from mdlzip.registry import CODES, VIEWS
+from mdlzip.registry import CODES, TRANSFORMS
 
 Table = Iterator[list[str]]
 
@@ -104,7 +104,7 @@ def every(folder: Path) -> Table:
     yield ["", *SIZES]
     choices: list[tuple[str, dict[str, str]]] = [("default", {}), ("best", {"code": "best"})]
     choices += [(name, {"code": name}) for name, code in CODES.items() if not code.numeric]
-    choices += [(f"{name} view", {"symbols": name}) for name in VIEWS]
+    choices += [(f"{name} view", {"symbols": name}) for name in TRANSFORMS]
     tools = {"lzma": Library(lzma.compress, lzma.decompress)} | {n: ours(**c) for n, c in choices}
     for name, tool in tools.items():
         row, view, seconds = [name], name.removesuffix(" view"), 0.0

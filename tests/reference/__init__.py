@@ -2,5 +2,6 @@
 
 Each code has a module with `decode(reader, shape)`. Each view has one with SETTINGS and LAYOUT
 counts, SENDS_ALPHABET, `shape(n, aside)` and `join(values, aside)`; a filter needs only the counts
-and `join`. A broken "must" is a failed assertion.
+and `join`. A splitter has the counts, `columns(side, parts)` and `join(side, parts, columns)`.
+A broken "must" is a failed assertion.
 """

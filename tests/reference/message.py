@@ -1,14 +1,27 @@
 """The message: stages, code, n, alphabet, model and data."""
 
+from contextlib import contextmanager
 from importlib import import_module
 from math import comb
 from types import SimpleNamespace
 
+from reference.columns import Columns
 from reference.reader import Reader
+from reference.shape import Shape
 
-VIEWS = ["bytes", "bits", "fasta", "tokens", "numbers", "stride", "x86", "repeats", "prefixes"]
+VIEWS = dict(
+    enumerate(
+        ["bytes", "bits", "fasta", "tokens", "numbers", "stride", "x86", "repeats", "prefixes"]
+    )
+)
+VIEWS |= {9: "segments"}
 FILTERS = ["stride", "x86", "repeats", "prefixes"]
-CODES = ["stored", "markov", "mml", "huffman", "tree", "poly", "sorted", "kt", "nml", "ctw", "mix"]
+SPLITTERS = ["segments"]
+CODES = dict(
+    enumerate(
+        ["stored", "markov", "mml", "huffman", "tree", "poly", "sorted", "kt", "nml", "ctw", "mix"]
+    )
+)
 
 
 def decode_raw(blob):
@@ -19,28 +32,69 @@ def decode_raw(blob):
     return data
 
 
-def read_message(reader, views=VIEWS):
-    stages = []
+def read_number(reader):
+    number = reader.uint(4)
+    return number + reader.uint(8) if number == 15 else number
+
+
+def read_message(reader, plain=False, depth=0):
+    filters = []
     while True:
-        name = VIEWS[reader.uint(4)]
-        assert name in views and len(stages) <= 3
+        name = VIEWS[read_number(reader)]
+        assert (name == "bytes" or not plain) and len(filters) <= 3
         view = import_module(f"reference.views.{name}")
-        aside = SimpleNamespace(alphabet=[])
-        aside.settings = [reader.natural() for _ in range(view.SETTINGS)]
-        aside.layout = [read_message(reader, ["bytes"]) for _ in range(view.LAYOUT)]
-        stages.append((view, aside))
+        side = SimpleNamespace(alphabet=[])
+        side.settings = [reader.natural() for _ in range(view.SETTINGS)]
+        side.layout = [read_message(reader, plain=True) for _ in range(view.LAYOUT)]
         if name not in FILTERS:
             break
-    code, n = CODES[reader.uint(4)], reader.natural()
+        filters.append((view, side))
+    if name in SPLITTERS:
+        data = read_branch(reader, view, side, depth + 1)
+    else:
+        data = view.join(read_symbols(reader, name, view, side), side)
+    for view, side in reversed(filters):
+        data = view.join(data, side)
+    return bytes(data)
+
+
+def read_symbols(reader, name, view, side):
+    code, n = CODES[read_number(reader)], reader.natural()
     assert (code == "poly") == (name == "numbers")
     if n and view.SENDS_ALPHABET:
-        aside.alphabet = read_alphabet(reader)
-    shape = view.shape(n, aside)
-    shape.alphabet = aside.alphabet
-    data = import_module(f"reference.codes.{code}").decode(reader, shape) if n else []
-    for view, aside in reversed(stages):
-        data = view.join(data, aside)
-    return bytes(data)
+        side.alphabet = read_alphabet(reader)
+    shape = view.shape(n, side)
+    shape.alphabet = side.alphabet
+    return import_module(f"reference.codes.{code}").decode(reader, shape) if n else []
+
+
+@contextmanager
+def sized(reader, says=True):
+    size = reader.uint(5) if says else None
+    start = reader.position
+    yield
+    length = reader.position - start
+    assert (max(length - 1, 0) // 64).bit_length() == size if says else length <= 2**16
+
+
+def read_branch(reader, splitter, side, depth):
+    assert depth <= 3
+    parts = []
+    for _ in range(reader.natural()):
+        with sized(reader):
+            parts.append(read_message(reader, depth=depth))
+    columns = Columns(splitter.columns(side, parts))
+    waiting = [index for index, (m, _) in enumerate(columns.declared) if m != 1]
+    while waiting:
+        later = len(waiting) > 1 and reader.uint(1)
+        index = waiting.pop(later and 1 + reader.uint((len(waiting) - 2).bit_length()))
+        m, n = columns.declared[index][0], len(columns.records(index))
+        code = CODES[read_number(reader)]
+        assert n and code != "poly" and (code == "network" or 0 < m <= 65536)
+        with sized(reader, n > 256):
+            shape = Shape(m, [n], columns=columns, index=index)
+            columns.sent[index] = import_module(f"reference.codes.{code}").decode(reader, shape)
+    return splitter.join(side, parts, columns)
 
 
 def read_alphabet(reader):

@@ -1,0 +1,121 @@
+"""Every threshold of the search, with its reason. A margin is a share of a message's length."""
+
+from math import log2
+from typing import NamedTuple
+
+from mdlzip.coding.symbols import Shape
+from mdlzip.registry import Sample
+
+# A gain below this is not worth a second pass over a block.
+NEGLIGIBLE = 0.003
+
+# Screening pays only if its sample is at most this share of the whole.
+_LARGEST_SHARE = 1 / 4
+
+
+class Round(NamedTuple):
+    """A candidate goes on if it is within `margin` of the best on a sample of this size."""
+
+    size: int
+    pieces: int
+    margin: float
+
+
+# --- Codes
+
+# A longer input spreads the cost of part one, so a code that trails on a short sample may yet win.
+_WIDE_MARGIN, _NARROW_MARGIN = 0.06, 0.015
+# Up to this many symbols, deep contexts take far longer to pay, and both margins are four times as
+# wide. A chain may then well beat a code that sees distant context.
+SMALL_ALPHABET = 16
+# If the first round saves this much against the null theory, the block is plainly not noise.
+PLAIN_GAIN = _WIDE_MARGIN
+
+
+def code_rounds(shape: Shape, two_part: bool) -> list[Round]:
+    """The last has many short pieces, so that no compressible stretch is overlooked."""
+    lenience = 4 if two_part and shape.m <= SMALL_ALPHABET else 1
+    first = Round(1 << 14, 4, lenience * _WIDE_MARGIN)
+    if not two_part:  # These are slow and have no part one, so a short sample judges them well.
+        first = Round(min(max(shape.n // 64, 1 << 12), first.size), 4, _NARROW_MARGIN)
+    second = Round(1 << 17, 256, lenience * _NARROW_MARGIN)
+    rounds = [first] * (first.size <= _LARGEST_SHARE * shape.n)
+    return rounds + [second] * (6 * second.size <= shape.n)
+
+
+def telling_length(m: int) -> int:
+    """The shortest stretch of symbols that does not recur by chance.
+
+    Six bytes of noise never do. A small alphabet is doubted even when it is skewed, and needs more.
+    """
+    return 64 if m <= SMALL_ALPHABET else 8
+
+
+# --- Views
+
+# A view is priced on a block only if it beats plain bytes on starts of these sizes. One that sets
+# something aside needs the longer to earn that back.
+_VIEW_STARTS = (1 << 10, 1 << 15)
+# A lead of this much on a start, which the whole block bears out, is decisive.
+CLEAR_LEAD = 0.03
+
+
+def view_starts(size_bytes: int, sets_aside: bool) -> list[int]:
+    return [size for size in _VIEW_STARTS[sets_aside:] if size < _LARGEST_SHARE * size_bytes]
+
+
+# --- Filters
+
+# Filters that a sample can judge may follow one another so far. The third place is for one that
+# only the whole block can judge.
+SAMPLED_FILTERS = 2
+# Above this size, a filter that no sample can judge is trusted, and the bytes without it are not
+# priced. Below it, pricing both is quick, and the filter's own estimate is rough.
+TRUSTED_BYTES = 1 << 20
+# From this size, the sample is large enough to rank the filters alone, with no runner-up.
+_RUNNER_UP_BYTES = 1 << 22
+_FILTER_MARGIN = 0.03
+# Of a flattered filter's lead on a sample, this much may vanish each time that the size doubles.
+_FLATTERY = 0.025
+SLACK_BITS = 64  # On a tiny input, the framing alone can decide.
+
+
+def filter_sample_bytes(size_bytes: int) -> int:
+    return min(max(size_bytes // 16, 1 << 16), 1 << 20)
+
+
+def filters_priced(size_bytes: int) -> int:
+    return 2 if size_bytes < _RUNNER_UP_BYTES else 1
+
+
+def filter_margin(leader: Sample, scale: float) -> float:
+    """How far a rival may trail the leader, on a sample that is 1/`scale` of the block."""
+    if scale == 1:
+        return NEGLIGIBLE
+    return _FILTER_MARGIN + _FLATTERY * log2(scale) * (leader is Sample.FLATTERS)
+
+
+# --- One piece against many
+
+# Once a splitter has a price, a glance of this size is often enough to rule the rest out.
+GLANCE_BYTES = 1 << 14
+# The bits a byte fall at most to this share each time that the size doubles, repeats aside. On
+# prose it is 0.95.
+_LEARNING = 0.93
+REPEAT_LENGTH = 32  # A stretch this long costs next to nothing the second time.
+
+
+def least_bits(sample_bits: float, scale: float) -> float:
+    """The least that a block without repeats can be hoped to cost, from 1/`scale` of it."""
+    return sample_bits * scale * _LEARNING ** log2(scale)
+
+
+# --- Columns
+
+# A column of labels is also offered to the codes for sequences, if it costs this many bits and this
+# share of all the columns. Below that, the gain would not repay their time.
+RIVALS_BITS, RIVALS_SHARE = 2000, 0.1
+
+# --- Refined codes
+
+EVERY_VIEW_BYTES = 1 << 12  # Up to this, even the slow codes try every view.

@@ -1,0 +1,176 @@
+"""Pricing in full: applying stages to an input, and letting codes compete for what they give."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from math import inf
+
+from mdlzip.arrays import Bytes
+from mdlzip.coding.symbols import Symbols
+from mdlzip.errors import UnsuitableError
+from mdlzip.message import Hypothesis, Node, Stage, framing_bits
+from mdlzip.registry import (
+    BYTES,
+    CODES,
+    CodeEntry,
+    FilterEntry,
+    Kind,
+    Sample,
+    TransformEntry,
+    ViewEntry,
+)
+from mdlzip.search import trace
+from mdlzip.search.screening import Drop, Filtering, screen_codes, screen_filters
+from mdlzip.views.interface import SideInfo
+
+Stages = tuple[Stage, ...]
+
+TWO_PART = tuple(code for code in CODES.values() if code.two_part)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one search may choose from."""
+
+    codes: Sequence[CodeEntry] = TWO_PART
+    order: int | None = None
+    extreme: bool = False  # Screen nothing.
+    side_codes: Sequence[CodeEntry] = TWO_PART  # For what a stage sets aside.
+    transforms: Sequence[TransformEntry] = ()  # Those that may be proposed.
+    part: str | None = ""  # How the trace names the input. With None, it is not traced.
+
+    def taking(self, kind: Kind) -> list[CodeEntry]:
+        return [code for code in self.codes if kind in code.takes]
+
+    @property
+    def judge(self) -> CodeEntry:
+        """The code that ranks filters on a sample: one that sees what ordinary files hold."""
+        return next(code for code in (*self.codes, *TWO_PART) if code.sample is Sample.BELITTLES)
+
+    def dropper(self, stages: Stages) -> Drop:
+        return lambda name, why: trace.dropped(trace.Candidate(self.part, stages, name), why)
+
+
+class Contest:
+    """The shortest hypothesis so far. Of equals, the one with the lower code number stays."""
+
+    def __init__(self, scope: Scope, limit_bits: float = inf) -> None:
+        self.scope = scope
+        self.best: Node | None = None
+        self.best_bits = limit_bits
+        self._refusal: UnsuitableError | None = None
+
+    def enter(self, data: Bytes, stages: Stages, view: ViewEntry, asked: bool = True) -> None:
+        """Let the codes try `data`, which has been through `stages`, as `view` reads it."""
+        with self.trying(stages, view.name):
+            stages, symbols = read_as(data, [view], stages, self.scope)
+            codes = self.scope.taking(view.gives)
+            if not asked and view.load().symbols_per_byte > 1:
+                # Pieces of bytes have no distant context that whole bytes lack.
+                codes = [code for code in codes if code.keeps_sequences] or codes
+            self._fit(stages, symbols, codes)
+
+    def _fit(self, stages: Stages, symbols: Symbols, codes: list[CodeEntry]) -> None:
+        scope, drop = self.scope, self.scope.dropper(stages)
+        if not scope.extreme:
+            codes = screen_codes(symbols, codes, scope.order, drop)
+        for code in codes:
+            if not (scope.extreme or len(codes) == 1 or code.load().promising(symbols)):
+                drop(code.name, "by its own look at the data, it cannot win")
+                continue
+            with self.trying(stages, code.name):
+                if found := hypothesise(stages, symbols, code, scope.order, self.best_bits):
+                    self.consider(found, code.name)
+                else:
+                    drop(code.name, f"it gave up, as it could not beat {self.best_bits:.0f} bits")
+
+    def consider(self, found: Node, name: str = "") -> None:
+        candidate = trace.Candidate(self.scope.part, found.stages, name)
+        trace.priced(candidate, found.bits, self.best_bits)
+        if (found.bits, _rank(found)) < (self.best_bits, _rank(self.best) if self.best else -1):
+            self.best, self.best_bits = found, found.bits
+
+    @contextmanager
+    def trying(self, stages: Stages, name: str) -> Iterator[None]:
+        """A refusal ends only this candidate."""
+        try:
+            yield
+        except UnsuitableError as error:
+            self.scope.dropper(stages)(name, str(error))
+            self._refusal = self._refusal or error.with_traceback(None)
+
+    def winner(self) -> Node:
+        """Raises the first refusal if no code took the input."""
+        if self.best is None:
+            assert self._refusal
+            raise self._refusal
+        return self.best
+
+
+def _rank(node: Node) -> float:
+    return node.code.number if isinstance(node, Hypothesis) else inf
+
+
+def hypothesise(
+    stages: Stages,
+    symbols: Symbols,
+    code: CodeEntry,
+    order: int | None = None,
+    limit_bits: float = inf,
+) -> Hypothesis | None:
+    """The best model of one code, or perhaps None if its message cannot beat `limit_bits`."""
+    if symbols.shape.n == 0:
+        return Hypothesis(stages, symbols, code, None)
+    fit = code.load().fit(symbols, order, limit_bits - framing_bits(stages, symbols, code.number))
+    return Hypothesis(stages, symbols, code, fit) if fit else None
+
+
+_DEFAULT = Scope()
+
+
+def read_as(
+    data: Bytes, chain: Iterable[TransformEntry], stages: Stages = (), scope: Scope = _DEFAULT
+) -> tuple[Stages, Symbols]:
+    """Apply filters, each at its best settings, and then a view."""
+    *filters, view = chain
+    if not isinstance(view, ViewEntry):
+        raise UnsuitableError(f"{view.name} gives several streams, and not one sequence")
+    stages, data = apply_named(stages, data, filters, scope)
+    symbols, side = view.load().split(data)
+    return (*stages, stage_for(view, side, scope)), symbols
+
+
+def apply_named(
+    stages: Stages, data: Bytes, filters: Iterable[TransformEntry], scope: Scope
+) -> tuple[Stages, Bytes]:
+    """Apply each of `filters` at its best settings, or its plainest if it proposes none."""
+    for entry in filters:
+        assert isinstance(entry, FilterEntry)
+        plainest = Filtering(entry, (0,) * len(entry.load().settings))
+        proposals = filterings(data, [entry]) or [plainest]
+        best, *_ = screen_filters(data, proposals, _DEFAULT.judge, inf, scope.dropper(stages))
+        stages, data = apply_filter(stages, data, best, scope)
+    return stages, data
+
+
+def filterings(data: Bytes, filters: Iterable[FilterEntry]) -> list[Filtering]:
+    return [Filtering(entry, found) for entry in filters for found in entry.load().proposals(data)]
+
+
+def apply_filter(
+    stages: Stages, data: Bytes, filtering: Filtering, scope: Scope
+) -> tuple[Stages, Bytes]:
+    if filtering.entry is None:
+        return stages, data
+    filtered, side = filtering.entry.load().split(data, filtering.settings)
+    return (*stages, stage_for(filtering.entry, side, scope)), filtered
+
+
+def stage_for(entry: TransformEntry, side: SideInfo, scope: Scope = _DEFAULT) -> Stage:
+    """Find a hypothesis for each string that was set aside."""
+    winners = []
+    for string in side.layout:
+        contest = Contest(replace(scope, codes=scope.side_codes, order=None, part=None))
+        contest.enter(string, (), BYTES)
+        winners.append(contest.winner())
+    return Stage(entry, side, tuple(winners))

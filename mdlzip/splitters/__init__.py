@@ -1,0 +1,1 @@
+"""The splitters: each a reversible way to turn bytes into several streams."""
