@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from math import comb
+from math import comb, log2
 
 import pytest
 from sources import noise, prose
@@ -72,8 +72,8 @@ def hide_data_among_the_fields(patch):
 def distort_theta(distortion):
     def sabotage(patch):
         encode, decode = contexts.encode, contexts.decode
-        patch.setattr(contexts, "encode", lambda x, k, w, out: encode(x, k, distortion(w), out))
-        patch.setattr(contexts, "decode", lambda at, x, k, w: decode(at, x, k, distortion(w)))
+        patch.setattr(contexts, "encode", lambda *a: encode(*a[:-2], distortion(a[-2]), a[-1]))
+        patch.setattr(contexts, "decode", lambda *a: decode(*a[:-2], distortion(a[-2]), a[-1]))
 
     return sabotage
 
@@ -103,6 +103,27 @@ def test_a_broken_claim_fails_by_measurement(name, monkeypatch):
     outcome = outcome_of(name)
     assert not outcome.holds and outcome.error is None
     assert "FAILS" in report.as_text(outcome)
+
+
+def test_the_divergence_is_drawn_down_to_zero_at_the_truth():
+    chart = outcome_of("divergence").evidence.chart
+    assert chart.predicted["D(p‖q)"][chart.predicted_x.index(0.3)] == pytest.approx(0)
+    assert chart.measured["files"][chart.x.index(0.3)] == 0
+
+
+def test_kt_pays_for_no_order_against_nml():
+    """Its regret on 8 equal bits is −log(15!! / 16!!), and it is below NML's in the middle."""
+    worst = outcome_of("minimax").evidence.chart.measured
+    assert worst["kt"][0] == pytest.approx(16 - log2(comb(16, 8)))
+    assert worst["kt"][4] < worst["nml"][4] < worst["kt"][0]
+
+
+def test_each_biased_coin_is_predicted_by_its_own_formula():
+    predicted = {
+        check.subject: check.predicted for check in outcome_of("fair_coin").evidence.checks
+    }
+    found = [predicted[f"bits, a biased coin in {code}"] for code in ("nml", "kt", "markov")]
+    assert found == pytest.approx([1005.044, 1006.020, 1010.711], abs=0.001)
 
 
 def test_every_claim_holds_and_is_drawn(tmp_path, capsys):

@@ -46,6 +46,7 @@ class Chart:
     measured: Mapping[str, Sequence[float]]
     predicted: Mapping[str, Sequence[float]] = field(default_factory=dict)
     log_x: bool = False
+    predicted_x: Sequence[float] = ()  # If the lines need more points than were measured.
 
 
 @dataclass(frozen=True)

@@ -84,24 +84,30 @@ def huffman(lab: Lab) -> Evidence:
 
 @claim("Coding with the wrong distribution costs the Kullback–Leibler divergence.")
 def divergence(lab: Lab) -> Evidence:
-    n, true_heads, guesses = 1_000_000, 0.3, [0.05, 0.1, 0.2, 0.4, 0.5, 0.6, 0.8]
+    n, true_heads, guesses = 1_000_000, 0.3, [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8]
     p = np.array([1 - true_heads, true_heads])
     data = lab.independent(n, p)
-    right_bits, checks = _bits_under(lab, data, p), []
-    for heads in guesses:
-        q = np.array([1 - heads, heads])
-        ratios = np.log2(p / q)
+    bits = {heads: _bits_under(lab, data, np.array([1 - heads, heads])) for heads in guesses}
+    extra, checks = [(bits[heads] - bits[true_heads]) / n for heads in guesses], []
+    for heads, measured in zip(guesses, extra, strict=True):
+        if heads == true_heads:  # The file that the others are measured against.
+            continue
+        ratios = np.log2(p / [1 - heads, heads])
         sampling = float(np.ptp(ratios)) * sqrt(log(2 / FALSE_FAILURE) / (2 * n))
         checks.append(
             Check.near(
                 f"extra bits a flip, p = {true_heads} as q = {heads}",
                 float(p @ ratios),
-                (_bits_under(lab, data, q) - right_bits) / n,
+                measured,
                 sampling + (2 + rounding_bits(n)) / n,
             )
         )
-    measured, predicted = [c.measured for c in checks], [c.predicted for c in checks]
-    chart = Chart("q", "extra bits a flip", guesses, {"files": measured}, {"D(p‖q)": predicted})
+    q = np.arange(5, 81) / 100
+    curve = {"D(p‖q)": (np.log2(p / np.column_stack((1 - q, q))) @ p).tolist()}
+    label = f"q, where p = {true_heads}"
+    chart = Chart(
+        label, "extra bits a flip", guesses, {"files": extra}, curve, predicted_x=q.tolist()
+    )
     tolerance = (
         f"Hoeffding's bound on the mean of {n:,} flips, which chance exceeds less than once in "
         f"{1 / FALSE_FAILURE:,.0f} runs, and the coder's rounding."

@@ -1,6 +1,6 @@
 """Claims about Bayesian mixtures."""
 
-from math import lgamma, log, log2
+from math import log2
 
 import numpy as np
 
@@ -10,7 +10,15 @@ from mdlzip.claims.claim import Chart, Check, Evidence, claim
 from mdlzip.claims.coding import excess_chart
 from mdlzip.claims.lab import Lab, packed
 from mdlzip.claims.textbook import SECOND_ORDER
-from mdlzip.claims.theory import CODER, FLOATS, coded, likelihood_bits, rounding_bits, transitions
+from mdlzip.claims.theory import (
+    CODER,
+    FLOATS,
+    coded,
+    jeffreys_bits,
+    likelihood_bits,
+    rounding_bits,
+    transitions,
+)
 
 _DEPTH = 6
 # Each tree's leaves, with the oldest symbol first.
@@ -27,7 +35,7 @@ def prequential(lab: Lab) -> Evidence:
     orders, predictions, files = range(3), [], []
     for k in orders:
         file, fit = lab.write_priced(data, "kt", k)
-        bits = _jeffreys_bits(data, k)
+        bits = jeffreys_bits(data, k)
         floats = FLOATS * (1 + bits / 1000)
         predictions.append(
             Check.near(f"{name}, order {k}: predictions", bits, fit.data_bits, floats)
@@ -39,15 +47,6 @@ def prequential(lab: Lab) -> Evidence:
     )
     chart = excess_chart([f"order {k}" for k in orders], files, "the mixture")
     return Evidence(predictions + files, tolerance, chart)
-
-
-def _jeffreys_bits(data: bytes, order: int) -> float:
-    """Dirichlet's integral for each context, and log m for each symbol that has none."""
-    m, nats = len(set(data)), 0.0
-    for counts in transitions(data, order).values():
-        nats += lgamma(sum(counts.values()) + m / 2) - lgamma(m / 2)
-        nats -= sum(lgamma(count + 0.5) - lgamma(0.5) for count in counts.values())
-    return nats / log(2) + min(order, len(data)) * log2(m)
 
 
 @claim(

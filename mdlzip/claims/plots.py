@@ -3,6 +3,7 @@
 from itertools import cycle
 from pathlib import Path
 from textwrap import fill
+from typing import IO
 
 from mdlzip.analysis.plots import DATA, MARK, MODEL, STYLE
 from mdlzip.claims.claim import Chart, Claim
@@ -14,7 +15,7 @@ def plot_path(folder: Path, claim: Claim) -> Path:
     return folder / f"{claim.name}.png"
 
 
-def draw(chart: Chart, title: str, path: Path) -> None:
+def draw(chart: Chart, title: str, file: IO[bytes]) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
@@ -28,7 +29,8 @@ def draw(chart: Chart, title: str, path: Path) -> None:
         ):
             # Nothing lies between two names, so each gets a level of its own.
             line = "_" if named else dashes
-            axes.plot(chart.x, y, line, color=colour, label=label, linewidth=1, markersize=30)
+            x = chart.predicted_x or chart.x
+            axes.plot(x, y, line, color=colour, label=label, linewidth=1, markersize=30)
         for (label, y), (colour, mark) in zip(chart.measured.items(), cycle(_MARKS)):
             axes.plot(chart.x, y, mark, color=colour, label=label, markerfacecolor="none", mew=1.5)
         if named:
@@ -42,4 +44,4 @@ def draw(chart: Chart, title: str, path: Path) -> None:
         axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
         axes.set_title(fill(title, 80), size=10)
         figure.legend(loc="outside lower center", ncols=6, columnspacing=1)
-        figure.savefig(path, dpi=110)
+        figure.savefig(file, format="png", dpi=110)

@@ -6,11 +6,14 @@ import numpy as np
 
 from mdlzip.claims.claim import Chart, Check, Evidence, claim
 from mdlzip.claims.lab import Lab
-from mdlzip.claims.theory import CODER, FLOATS, coded, likelihood_bits
+from mdlzip.claims.theory import CODER, FLOATS, coded, likelihood_bits, shtarkov_bits
 from mdlzip.claims.words import OCTETS, TEXTBOOK_CODES
+from mdlzip.codes.starts import Chain
+from mdlzip.registry import CODES
 
 _SLOPES = {"markov": 1.0, "mml": 0.5, "kt": 0.5, "nml": 0.5}
 _BOUNDED_BITS = 0.4  # How far the rest of a parameter's cost may drift between two lengths.
+_ORDER_BITS = 1  # The Elias word for order 0.
 
 
 @claim(
@@ -55,11 +58,14 @@ def redundancy(lab: Lab) -> Evidence:
 def minimax(lab: Lab) -> Evidence:
     ones = [octet[0].bit_count() for octet in OCTETS]
     best_bits = [likelihood_bits([count, 8 - count]) for count in ones]
-    complexity = log2(sum(2**-bits for bits in best_bits))
+    complexity = shtarkov_bits(8)
     regrets, excess = {}, []
     for code in TEXTBOOK_CODES:
-        priced = [lab.write_priced(octet, code, view="bits") for octet in OCTETS]
-        regrets[code] = [fit.bits - best for (_, fit), best in zip(priced, best_bits, strict=True)]
+        # NML is for order 0, and names no order. So its rivals are given it, and do not pay for it.
+        chain = issubclass(CODES[code].load(), Chain)
+        priced = [lab.write_priced(octet, code, 0 if chain else None, "bits") for octet in OCTETS]
+        lengths = [fit.bits - (_ORDER_BITS if chain else 0) for _, fit in priced]
+        regrets[code] = [bits - best for bits, best in zip(lengths, best_bits, strict=True)]
         excess += [file.bits - fit.bits for file, fit in priced]
     checks = [
         Check.near("least regret of nml, 8 bits", complexity, min(regrets["nml"]), FLOATS),
@@ -78,4 +84,8 @@ def minimax(lab: Lab) -> Evidence:
     }
     line = {"log C(2, 8)": [complexity] * 9}
     chart = Chart("ones among 8 bits", "worst regret, in bits", range(9), worst, line)
-    return Evidence(checks, f"Regrets are before rounding, and exact. {CODER}", chart)
+    tolerance = (
+        "Regrets are before rounding, and exact. All are at order 0, without the bit in which a "
+        f"chain or tree says so, since nml has none. {CODER}"
+    )
+    return Evidence(checks, tolerance, chart)

@@ -1,11 +1,21 @@
 """Claims about the textbook's two-part code, and about what it cannot compress."""
 
-from math import ceil, floor, inf, log2
+from math import ceil, floor, log2, nan
 
 from mdlzip.claims.claim import Chart, Check, Evidence, claim
 from mdlzip.claims.coding import excess_chart
 from mdlzip.claims.lab import Lab, Written
-from mdlzip.claims.theory import CODER, FALSE_FAILURE, coded, most_events, transitions, usually
+from mdlzip.claims.theory import (
+    CODER,
+    FALSE_FAILURE,
+    coded,
+    jeffreys_bits,
+    likelihood_bits,
+    most_events,
+    shtarkov_bits,
+    transitions,
+    usually,
+)
 from mdlzip.codes.markov import Markov
 from mdlzip.coding.symbols import Shape
 
@@ -89,17 +99,27 @@ def fair_coin(lab: Lab) -> Evidence:
     fair_bits = lab.write(flips, "stored").bits
     biased = {code: lab.write(flips, code, 0).bits for code in ("nml", "kt", "mml", "markov")}
     checks = [Check.near("bits, the fair coin", 1000, fair_bits)]
+    best_bits = likelihood_bits([490, 510])
+    formulas = {  # The 1 is the Elias word for order 0. mml's part one has no closed form.
+        "nml": best_bits + shtarkov_bits(1000),
+        "kt": 1 + jeffreys_bits(flips, 0),
+        "markov": 1 + ceil(log2(1001)) + best_bits,
+    }
+    checks += [coded(f"bits, a biased coin in {c}", formulas[c], biased[c], 1000) for c in formulas]
     checks += [
-        Check(f"bits, a biased coin in {code}", fair_bits, bits, fair_bits + 1, inf)
+        Check.at_least(f"bits that {code} is behind the fair coin", 1, bits - fair_bits)
         for code, bits in biased.items()
     ]
     winners = [lab.write(lab.shuffled([490, 510]), None).decoded.outline.code for _ in range(60)]
     wins = [code == "stored" for code in winners]
     checks.append(usually("shuffles where no order beats it", wins, miss_chance=0.05))
-    fair = {"the fair coin": [fair_bits] * len(biased)}
-    chart = Chart("code", "bits", list(biased), {"a biased coin": list(biased.values())}, fair)
+    lines: dict[str, list[float]] = {
+        "the code's formula": [formulas.get(code, nan) for code in biased],
+        "the fair coin": [fair_bits] * len(biased),
+    }
+    chart = Chart("code", "bits", list(biased), {"a biased coin": list(biased.values())}, lines)
     tolerance = (
-        "None at order 0, where only the counts matter. A shuffle can have a pattern by chance: "
-        "the count allows for 1 in 20 of them."
+        f"At order 0 only the counts matter. {CODER} A shuffle can have a pattern by chance: the "
+        "count allows for 1 in 20 of them."
     )
     return Evidence(checks, tolerance, chart)

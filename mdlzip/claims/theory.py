@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from math import exp, lgamma, log, log2
+from math import comb, exp, lgamma, log, log2
 
 from mdlzip.claims.claim import Check
 
@@ -47,6 +47,20 @@ def likelihood_bits(counts: Iterable[int]) -> float:
     seen = [count for count in counts if count]
     n = sum(seen)
     return sum(count * log2(n / count) for count in seen)
+
+
+def jeffreys_bits(data: bytes, order: int) -> float:
+    """Dirichlet's integral for each context, and log m for each symbol that has none."""
+    m, nats = len(set(data)), 0.0
+    for counts in transitions(data, order).values():
+        nats += lgamma(sum(counts.values()) + m / 2) - lgamma(m / 2)
+        nats -= sum(lgamma(count + 0.5) - lgamma(0.5) for count in counts.values())
+    return nats / log(2) + min(order, len(data)) * log2(m)
+
+
+def shtarkov_bits(n: int) -> float:
+    """log C(2, n): the sum over all strings of n bits of each one's greatest likelihood."""
+    return log2(sum(2 ** (log2(comb(n, k)) - likelihood_bits([k, n - k])) for k in range(n + 1)))
 
 
 def transitions(data: bytes, order: int) -> dict[bytes, dict[int, int]]:
