@@ -14,6 +14,7 @@ import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.codes.interface import Code, Fit, refuse_order
+from mdlzip.codes.meaning import theta_text
 from mdlzip.codes.room import IMPOSSIBLE
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.symbols import Shape, Symbols
@@ -72,6 +73,7 @@ class Huffman(Code):
         lengths = np.where(steps, steps.astype(np.int64) + shortest - 1, 0)
         if not _is_complete(lengths):
             raise DamagedError("the word lengths do not make a complete prefix code")
+        source.explain(lambda: theta_text([("", np.where(lengths, 0.5**lengths, 0))], 1, shape))
         return cls(lengths)
 
     def encode(self, symbols: Symbols, out: BitWriter) -> None:

@@ -41,12 +41,15 @@ _NODE_WORK = 25  # For each node on a decision's path: two divisions, and a fetc
 
 def run(job: Job, constants: Constants, after: Integers, budget: Budget) -> rc.Coder:
     budget.spend_on_tables(16 << constants.table_bits)
+    # One decision for each symbol is paid in advance, and the rest once they have been counted.
+    paid = (job.depth + 1) * len(job.values)
+    budget.spend(_NODE_WORK * paid)
     table, path = (
         np.zeros(2 << constants.table_bits, np.int64),
         np.zeros((job.depth + 1, 6), np.int64),
     )
-    coder, visits = _run(job, constants, after, table, path, budget.affords(_NODE_WORK))
-    budget.spend(_NODE_WORK * visits)
+    coder, visits = _run(job, constants, after, table, path, paid + budget.affords(_NODE_WORK))
+    budget.spend(_NODE_WORK * max(visits - paid, 0))
     return coder
 
 

@@ -93,7 +93,7 @@ def run(
         followers,
         seen,
     )
-    # The large tables are not cleared until they are touched, so they are paid for in time.
+    # The system clears a large table only as it is touched, so that work is still to come.
     budget.spend_on_tables(sum(table.nbytes for table in shared))
     state, cuts = np.zeros((count, _STATE), np.int64), np.arange(count + 1) * len(data) // count
     state[:, _POSITION], state[:, _END] = cuts[:-1], cuts[1:]

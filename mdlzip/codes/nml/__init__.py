@@ -7,7 +7,8 @@ have these counts. Both go in one stream: there is no part one, and the file add
 
 Limits: n ≤ 2^20 for two symbols. For more, n ≤ 2^16 and m·n ≤ 2^24, so bytes reach 65,536.
 
-Memory: a table of 8·m·(n + 1) bytes, which is at most 129 MiB.
+Memory: a table of 8·m·(n + 1) bytes, which is at most 129 MiB. C(2, r) is kept for the life of the
+process, so its 10^8 divisions at most are made once and are not charged to a file's budget.
 """
 
 from math import inf, log2

@@ -73,6 +73,7 @@ class Curve:
         curve = cls(precision, tuple(map(unfold, folded)))
         if precision < FINEST or curve.spare_bits < 0:
             raise DamagedError("the polynomial's coefficients are out of range")
+        source.explain(lambda: f"Chebyshev terms {list(curve.coefficients)} times 2^{precision}")
         return curve
 
     def at(self, x: Integers) -> Integers:

@@ -78,7 +78,9 @@ class Noise:
     @classmethod
     def read(cls, source: BitReader) -> Self:
         source.field("noise")
-        return cls(source.uint(SCALE_BITS), source.gamma(_MAX_RARITY + 1) - 1)
+        noise = cls(source.uint(SCALE_BITS), source.gamma(_MAX_RARITY + 1) - 1)
+        source.explain(lambda: f"a deviation of {noise.sigma:.4g} in the last digit")
+        return noise
 
     def encode(self, residuals: Integers, out: BitWriter) -> None:
         low_bits, cumulative = self.table()
