@@ -140,21 +140,35 @@ def overall(plan: Integers, recent: Recent) -> Vector:
 @step
 def cell(plan: Integers, kind: int, recent: Recent, own: Vector, token_before: int) -> int:
     """The context of a rank or length, given the averages over all runs and of its own symbol."""
-    both = _level(plan, 2 * kind + 1, recent, own, _level(plan, 2 * kind, recent, own, 0))
-    return both * CLASS_COUNT + CLASS_OF[1 - kind, u64(token_before)]
+    first, second = _sum(plan, 2 * kind, recent, own), _sum(plan, 2 * kind + 1, recent, own)
+    return first_cell(plan, kind, first, second) + CLASS_OF[1 - kind, u64(token_before)]
 
 
 @step
-def _level(plan: Integers, score: int, recent: Recent, own: Vector, outer: int) -> int:
+def _sum(plan: Integers, score: int, recent: Recent, own: Vector) -> int:
     faded, rank, length = recent
-    at, bounds = _SCORES + score * _SCORE_SIZE, _SCORES + score * _SCORE_SIZE + PROPERTIES
-    value = total(faded * load(plan, at, AVERAGES) + own * load(plan, at + AVERAGES, AVERAGES))
-    value += i64(plan[bounds]) << SCORE_SHIFT
-    value += i64(plan[u64(_PUSHES + 4 * rank + score)])
-    value += i64(plan[u64(_PUSHES + 4 * (ROW + length) + score)])
-    return (outer << i64(plan[bounds + 1])) + min(
-        max(value >> SCORE_SHIFT, 0), i64(plan[bounds + 2])
-    )
+    value = weighted(plan, score, faded, own) + i64(plan[u64(_PUSHES + 4 * rank + score)])
+    return value + i64(plan[u64(_PUSHES + 4 * (ROW + length) + score)])
+
+
+@step
+def weighted(plan: Integers, score: int, shared: Vector, own: Vector) -> int:
+    at = _SCORES + score * _SCORE_SIZE
+    return total(shared * load(plan, at, AVERAGES) + own * load(plan, at + AVERAGES, AVERAGES))
+
+
+@step
+def first_cell(plan: Integers, kind: int, first_sum: int, second_sum: int) -> int:
+    """The cell of class 0 at the levels that these weighted sums give."""
+    outer = _level(plan, 2 * kind, first_sum, 0)
+    return _level(plan, 2 * kind + 1, second_sum, outer) * CLASS_COUNT
+
+
+@step
+def _level(plan: Integers, score: int, weighted_sum: int, outer: int) -> int:
+    bounds = _SCORES + score * _SCORE_SIZE + PROPERTIES
+    level = (weighted_sum >> SCORE_SHIFT) + i64(plan[bounds])
+    return (outer << i64(plan[bounds + 1])) + min(max(level, 0), i64(plan[bounds + 2]))
 
 
 @step

@@ -37,32 +37,31 @@ _CACHED_HEADS = 1 << 15  # So many stay in the nearer caches unasked.
 
 
 @kernel
-def name_valleys(text: Integers, queues: Words, starts: Words, heads: Words) -> tuple[int, int]:
+def name_valleys(
+    text: Integers, queues: Words, starts: Words, heads: Words, valleys: Words
+) -> tuple[int, int]:
     """Count the valleys and their distinct stretches, and fill `starts`.
 
-    `queues` has one place more than `text`. It ends with the valleys' names, in the text's order:
-    a name is the rank of a stretch. `heads` is scratch, twice as long as `starts`.
+    `valleys` then ends with their positions, and `queues`, which has one place more than `text`,
+    with their names. A name is the rank of a stretch. `heads` is scratch of twice `starts`.
     """
-    count = _classify(text, queues, starts)
-    if count < 2:
-        queues[len(text)] = 0
-        return count, count
-    _sort_stretches(text, queues, starts, heads, count)
-    return count, _list_names(queues, count)
+    count = _classify(text, starts, valleys)
+    _sort_stretches(text, queues, starts, heads, valleys[len(valleys) - count :])
+    return count, _list_names(queues, valleys[len(valleys) - count :])
 
 
 @step
-def _classify(text: Integers, queues: Words, starts: Words) -> int:
-    """Lay out the queues, list the valleys at their end, and count those."""
+def _classify(text: Integers, starts: Words, valleys: Words) -> int:
+    """Lay out the queues, and list and count the valleys."""
     n = len(text)
     for key in range(len(starts)):
         starts[key] = 0
-    symbol, small, free = i64(text[n - 1]), 0, n
+    symbol, small, free = i64(text[n - 1]), 0, len(valleys) - 1
     for position in range(n - 1, 0, -1):
         before = i64(text[u64(position - 1)])
         after_small = i64(before < symbol + small)
         starts[u64(2 * symbol + after_small)] += 1
-        queues[u64(free)] = position
+        valleys[u64(free)] = position
         free -= small & ~after_small
         symbol, small = before, after_small
     starts[2 * symbol + small] += 1
@@ -70,43 +69,45 @@ def _classify(text: Integers, queues: Words, starts: Words) -> int:
     for kind in range(2):
         for key in range(kind, len(starts), 2):
             starts[u64(key)], place = place, place + i64(starts[u64(key)])
-    return n - free
+    return len(valleys) - 1 - free
 
 
 @step
-def _sort_stretches(text: Integers, queues: Words, starts: Words, heads: Words, count: int) -> None:
-    """Move the valleys from the end of `queues` to its start, sorted and marked by stretch.
+def _sort_stretches(
+    text: Integers, queues: Words, starts: Words, heads: Words, valleys: Words
+) -> None:
+    """Put the valleys at the start of `queues`, sorted and marked by stretch.
 
     Here a queue's head is followed by the group of equal stretches that last added to it.
     """
+    if len(valleys) == 0:
+        return
     keys = len(starts) - 2
-    _seed(text, queues, starts, heads, len(queues) - count, count)
+    _seed(text, queues, starts, heads, valleys)
     for key in range(0, keys, 2):
         queues[u64(min(i64(heads[u64(key)]), len(text)))] |= np.uint32(1 << _BELOW)
     for key in range(keys):
         heads[2 * key], heads[2 * key + 1] = starts[key], POSITION
     _scan_stretches(text, queues, heads, i64(starts[1]), _UP)
 
-    valleys = 0
+    listed = 0
     for key in range(0, keys, 2):
         at = u64(2 * key)
-        valleys += i64(starts[u64(key + 2)]) - i64(heads[at])
+        listed += i64(starts[u64(key + 2)]) - i64(heads[at])
         queues[u64(i64(heads[at + u64(2)]) - 1)] |= np.uint32(1 << _ABOVE)
-        heads[at], heads[at + u64(2)] = valleys, starts[u64(key + 3)]
+        heads[at], heads[at + u64(2)] = listed, starts[u64(key + 3)]
         heads[at + u64(1)] = heads[at + u64(3)] = POSITION
     _scan_stretches(text, queues, heads, i64(starts[1]), _DOWN)
 
 
 @step
-def _seed(
-    text: Integers, queues: Words, starts: Words, heads: Words, first: int, count: int
-) -> None:
-    """Move the `count` valleys listed from `first` to the stops of their queues, in that order."""
+def _seed(text: Integers, queues: Words, starts: Words, heads: Words, valleys: Words) -> None:
+    """Put the valleys at the stops of their queues, in the order given."""
     for key in range(len(starts) - 2):
         heads[key] = starts[key + 2]
-    for place in range(first + count - 1, first - 1, -1):
-        prefetch(text, i64(queues[u64(max(place - _AHEAD, 0))]))
-        valley = queues[u64(place)]
+    for place in range(len(valleys) - 1, -1, -1):
+        prefetch(text, i64(valleys[u64(max(place - _AHEAD, 0))]))
+        valley = valleys[u64(place)]
         key = u64(2 * i64(text[valley]))
         heads[key] = head = i64(heads[key]) - 1
         queues[u64(head)] = valley
@@ -160,34 +161,27 @@ def _key_before(text: Integers, position: int, down: int) -> tuple[int, int]:
 
 
 @step
-def _list_names(queues: Words, count: int) -> int:
+def _list_names(queues: Words, valleys: Words) -> int:
     """Valleys are at least two apart, so half its position gives each a place to be named in."""
-    stop = count + len(queues) // 2
-    for place in range(count, stop):
-        queues[u64(place)] = 0
-    names = 0
+    count, names = len(valleys), 0
     for place in range(count):
-        prefetch(
-            queues, count + (i64(queues[u64(min(place + _AHEAD, count))]) >> 1 & POSITION >> 1)
-        )
+        prefetch(queues, count + ((i64(queues[u64(min(place + _AHEAD, count))]) & POSITION) >> 1))
         entry = i64(queues[u64(place)])
-        queues[u64(count + ((entry & POSITION) >> 1))] = names + 1
+        queues[u64(count + ((entry & POSITION) >> 1))] = names
         names += entry >> _ABOVE & 1
-    free = len(queues) - 1
-    for place in range(stop - 1, count - 1, -1):
-        name = i64(queues[u64(place)])
-        queues[u64(free)] = max(name - 1, 0)
-        free -= i64(name > 0)
+    first = len(queues) - count
+    for place in range(count - 1, -1, -1):
+        queues[u64(first + place)] = queues[u64(count + (i64(valleys[u64(place)]) >> 1))]
     return names
 
 
 @kernel
-def induce_ranks(text: Words, queues: Words, starts: Words, heads: Words, count: int) -> None:
+def induce_ranks(text: Words, queues: Words, starts: Words, heads: Words, valleys: Words) -> None:
     """Replace each symbol by its suffix's rank, in the bits of POSITION.
 
-    `queues` ends with the ranks of the `count` valleys.
+    `queues` ends with the ranks of the `valleys`.
     """
-    _seed_in_order(text, queues, starts, heads, count)
+    _seed_by_rank(text, queues, starts, heads, valleys)
     _scan_ranks(text, queues, heads, i64(starts[1]), _UP)
     _scan_ranks(text, queues, starts[2:], i64(starts[1]), _DOWN)
 
@@ -198,33 +192,28 @@ def induce_column(
     queues: Words,
     starts: Words,
     heads: Words,
-    count: int,
+    valleys: Words,
     out: tuple[Bytes, Integers, int],
 ) -> None:
     """As `induce_ranks`, but fill a column and the lanes' rows, given the lanes' length.
 
     The column gets the symbol before the suffix of rank r at r + 1.
     """
-    _seed_in_order(text, queues, starts, heads, count)
+    _seed_by_rank(text, queues, starts, heads, valleys)
     _scan_column(text, queues, heads, i64(starts[1]), _UP, out)
     _scan_column(text, queues, starts[2:], i64(starts[1]), _DOWN, out)
 
 
 @step
-def _seed_in_order(text: Integers, queues: Words, starts: Words, heads: Words, count: int) -> None:
-    """Find the valleys again and queue them by rank. Leave `heads` ready for the scan upward."""
-    n = position = ranked = len(text)
-    symbol, small = i64(text[n - 1]), 0
-    while ranked > n - count:
-        position -= 1
-        prefetch(queues, i64(queues[u64(max(ranked - _AHEAD // 2, 0))]) & POSITION)
-        # Every position is written to the next valley's place, and the valley itself last.
-        queues[u64(i64(queues[u64(ranked)]) & POSITION)] = position
-        before = i64(text[u64(position - 1)])
-        after_small = i64(before < symbol + small)
-        ranked -= small & ~after_small
-        symbol, small = before, after_small
-    _seed(text, queues, starts, heads, 0, count)
+def _seed_by_rank(
+    text: Integers, queues: Words, starts: Words, heads: Words, valleys: Words
+) -> None:
+    """Queue the valleys in their true order, and leave `heads` ready for the scan upward."""
+    first = len(queues) - len(valleys)
+    for place in range(len(valleys)):
+        prefetch(queues, i64(queues[u64(min(first + place + _AHEAD, len(text)))]) & POSITION)
+        queues[u64(i64(queues[u64(first + place)]) & POSITION)] = valleys[place]
+    _seed(text, queues, starts, heads, queues[: len(valleys)])  # None moves down onto another.
     for key in range(len(starts)):
         heads[key] = starts[key]
 

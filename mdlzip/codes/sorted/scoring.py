@@ -119,7 +119,7 @@ def _tally(
     row: Integers, rank: int, length: int, totals: tuple[Integers, Integers, Integers]
 ) -> None:
     products, sums, seen = totals
-    properties = convert(load(row, 0, PROPERTIES), np.int64)
+    properties = load(row, 0, PROPERTIES)
     for a in range(PROPERTIES):
         _add(products, a, properties * row[a])
     for token in (rank, ROW + length):
@@ -129,4 +129,6 @@ def _tally(
 
 @step
 def _add(rows: Integers, row: int, values: Vector) -> None:
-    store(rows, row * PROPERTIES, load(rows, row * PROPERTIES, PROPERTIES) + values)
+    store(
+        rows, row * PROPERTIES, load(rows, row * PROPERTIES, PROPERTIES) + convert(values, np.int64)
+    )

@@ -9,7 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, Words, i64, u64
-from mdlzip.codes.sorted.contexts import Contexts, averages, cell, learn, new_history, start
+from mdlzip.codes.sorted.contexts import (
+    CLASS_OF,
+    Contexts,
+    averages,
+    cell,
+    first_cell,
+    learn,
+    new_history,
+    overall,
+    start,
+    weighted,
+)
 from mdlzip.codes.sorted.runs import LENGTH, RANK, ROW, Runs, requeue, take_value
 from mdlzip.codes.sorted.transform import SPILL, append_run, new_links
 from mdlzip.coding import range_coder as rc
@@ -17,6 +28,8 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import load, total
+
+_CHUNK_RUNS = 1 << 9
 
 
 class Lookup(NamedTuple):
@@ -30,30 +43,51 @@ def locate(runs: Runs, contexts: Contexts) -> tuple[Integers, list[Integers]]:
     """cells[kind, run], and for each kind counts[cell, token]."""
     cells = np.empty(runs.tokens.shape, np.uint16)
     counts = [np.zeros((prod(contexts.grid(kind)), ROW), np.int32) for kind in (RANK, LENGTH)]
-    _locate(runs.symbols, runs.tokens, contexts.packed, new_history(), cells, *counts)
+    state = contexts.packed, new_history(), np.empty((4, _CHUNK_RUNS), np.int32)
+    _locate(runs.symbols, runs.tokens, state, cells)
+    _count(runs.tokens, cells, *counts)
     return cells, counts
 
 
 @kernel
 def _locate(
-    symbols: Bytes,
-    tokens: Bytes,
-    plan: Integers,
-    history: Integers,
-    cells: Integers,
-    rank_counts: Integers,
-    length_counts: Integers,
+    symbols: Bytes, tokens: Bytes, state: tuple[Integers, Integers, Integers], cells: Integers
 ) -> None:
-    recent, length = start(history), 0
-    for run in range(len(symbols)):
-        symbol, rank = i64(symbols[run]), i64(tokens[RANK, run])
-        own = averages(history, symbol)
-        cells[RANK, run] = rank_cell = cell(plan, RANK, recent, own, length)
-        cells[LENGTH, run] = length_cell = cell(plan, LENGTH, recent, own, rank)
-        length = i64(tokens[LENGTH, run])
-        rank_counts[u64(rank_cell), u64(rank)] += 1
-        length_counts[u64(length_cell), u64(length)] += 1
-        recent = learn(plan, history, recent, symbol, rank, length)
+    """Each token's cell, less its class. The sums wait, to become levels a vector at a time."""
+    plan, history, sums = state
+    recent = start(history)
+    for first in range(0, len(symbols), _CHUNK_RUNS):
+        count = min(_CHUNK_RUNS, len(symbols) - first)
+        for place in range(count):
+            run = u64(first + place)
+            symbol = i64(symbols[run])
+            shared, own = overall(plan, recent), averages(history, symbol)
+            scores = (
+                weighted(plan, 0, shared, own),
+                weighted(plan, 1, shared, own),
+                weighted(plan, 2, shared, own),
+                weighted(plan, 3, shared, own),
+            )
+            rank, length = i64(tokens[RANK, run]), i64(tokens[LENGTH, run])
+            recent = learn(plan, history, recent, symbol, rank, length)
+            sums[0, place], sums[1, place], sums[2, place], sums[3, place] = scores
+        for kind in range(2):
+            for place in range(count):
+                outer, inner = i64(sums[2 * kind, place]), i64(sums[2 * kind + 1, place])
+                cells[kind, u64(first + place)] = first_cell(plan, kind, outer, inner)
+
+
+@kernel
+def _count(tokens: Bytes, cells: Integers, by_rank: Integers, by_length: Integers) -> None:
+    """Add its class to each cell, and count the tokens in each."""
+    length = u64(0)
+    for run in range(tokens.shape[1]):
+        rank = u64(tokens[RANK, run])
+        cells[RANK, run] = rank_cell = i64(cells[RANK, run]) + CLASS_OF[LENGTH, length]
+        cells[LENGTH, run] = length_cell = i64(cells[LENGTH, run]) + CLASS_OF[RANK, rank]
+        length = u64(tokens[LENGTH, run])
+        by_rank[u64(rank_cell), rank] += 1
+        by_length[u64(length_cell), length] += 1
 
 
 def write_streams(tokens: Bytes, cells: Integers, lookups: list[Lookup], out: BitWriter) -> None:

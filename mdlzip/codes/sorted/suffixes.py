@@ -1,6 +1,7 @@
 """Sorting suffixes in linear time: each level names its valleys, and the next sorts the names.
 
-All levels work in one array of four bytes a symbol. Only tables that do not fit get more.
+All levels have their queues in one array of four bytes a symbol, and their tables too if those fit.
+The lists of valleys take about two bytes more.
 """
 
 import numpy as np
@@ -24,18 +25,18 @@ def sort_column(values: Bytes, lane_length: int, lane_rows: Integers, room: Word
     return column[:-1]
 
 
-def _sort_valleys(text: Integers, kinds: int, room: Words) -> tuple[Words, Words, Words, int]:
-    """The queues, their starts, room for their heads and the number of valleys, for inducing."""
+def _sort_valleys(text: Integers, kinds: int, room: Words) -> tuple[Words, Words, Words, Words]:
+    """The queues, their starts, room for their heads and the valleys: all that is needed."""
     places, keys = len(text) + 1, 2 * kinds + 2
     if len(room) < places:
         room = np.empty(places, np.uint32)
     starts, room = _take(room, keys, places)
-    queues = room[-places:]
-    count, names = name_valleys(text, queues, starts, _take(room, 2 * keys, places)[0])
+    queues, valleys = room[-places:], np.empty(places // 2 + 1, np.uint32)
+    count, names = name_valleys(text, queues, starts, _take(room, 2 * keys, places)[0], valleys)
     if names < count:
         rank = _rank_repeated if names > _MOSTLY_UNIQUE * count else _rank
         rank(room[-count:], names, room[:-count])
-    return queues, starts, _take(room, keys, places)[0], count
+    return queues, starts, _take(room, keys, places)[0], valleys[len(valleys) - count :]
 
 
 def _take(room: Words, length: int, reserved: int = 0) -> tuple[Words, Words]:
