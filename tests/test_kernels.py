@@ -41,6 +41,11 @@ def fill(source, target, writing=True):
         target[i] = source[i]
 
 
+@step
+def second(pair):
+    return pair.second
+
+
 def is_compiled_call(function, *args):
     """Whether the call runs no Python code."""
     events = []
@@ -149,6 +154,10 @@ def test_a_kernel_may_call_steps_kernels_and_the_c_library():
     inner = kernel(lambda x: math.lgamma(x) + math.log2(x))
     double = step(lambda x: 2 * x)
     assert kernel(lambda x: double(inner(x)))(4.0) == pytest.approx(2 * math.log(6) + 4)
+
+
+def test_a_step_may_share_its_name_with_a_field():
+    assert kernel(lambda pair: second(pair))(Pair(1, 2)) == 2
 
 
 def test_what_numba_raises_reaches_the_caller():
