@@ -19,7 +19,7 @@ from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import TooLargeError
 from mdlzip.registry import CODES
 
-SYMBOL_CODES = [name for name, code in CODES.items() if not code.numeric]
+SYMBOL_CODES = [name for name, code in CODES.items() if "labels" in code.takes]
 
 
 def sparse(size):

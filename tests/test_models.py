@@ -12,7 +12,7 @@ from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.registry import CODES
 
-SYMBOL_CODES = [name for name, code in CODES.items() if not code.numeric]
+SYMBOL_CODES = [name for name, code in CODES.items() if "labels" in code.takes]
 # These give any data a probability once they have seen every transition.
 BY_SYMBOL = ["stored", "markov", "mml", "huffman", "tree", "kt", "nml", "ctw", "mix"]
 

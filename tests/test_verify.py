@@ -1,7 +1,6 @@
 """Each claim holds, and fails once the product is broken in the way that it should notice."""
 
 import json
-from dataclasses import replace
 from math import comb, log2
 
 import pytest
@@ -29,7 +28,7 @@ def outcome_of(name, data=None):
 
 
 def impersonate(code, by):
-    return lambda patch: patch.setitem(CODES, code, replace(CODES[code], home=CODES[by].home))
+    return lambda patch: patch.setitem(vars(CODES[code]), "home", CODES[by].home)
 
 
 def pad_the_data(code, bits):

@@ -77,6 +77,7 @@ class Lab:
         """A file, and its model with the lengths that it has before the coder's rounding."""
         _, symbols = read_as(as_array(data), [VIEWS[view]])
         fit = CODES[code].load().fit(symbols, order)
+        assert fit  # There is no limit to miss.
         return self.write_with(data, code, fit, view), fit
 
     def write_bare(self, out: BitWriter) -> BitReader:
