@@ -240,11 +240,13 @@ def test_without_the_jit_nothing_is_compiled():
     assert run(NUMBA_DISABLE_JIT="1") == "112 loaded" and not Path("cache").exists()
 
 
-@pytest.mark.parametrize("read", ["array[4]", "vectors.total(vectors.load(array, 1, 4))"])
+@pytest.mark.parametrize(
+    "read", ["array[8]", "vectors.total(vectors.load(array, 5, 4))", "vectors.unaligned(array, 1)"]
+)
 def test_checking_bounds_needs_no_empty_store(read):
     Path("program.py").write_text(
         "import numpy; from mdlzip.kernels import kernel, vectors\n"
-        f"try: print(kernel(lambda array: {read})(numpy.zeros(9, int)[:4]))\n"
+        f"try: print(kernel(lambda array: {read})(numpy.zeros(9, 'u1')[:8]))\n"
         "except IndexError: print('caught')"
     )
     assert [run(), run(NUMBA_BOUNDSCHECK="1")] == ["0", "caught"]

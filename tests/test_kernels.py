@@ -196,3 +196,17 @@ def test_leading_lanes(equal):
     array = np.zeros(65, np.uint8)
     array[equal] = 1
     assert kernel(count)(array) == count(array) == equal
+
+
+def test_bit_length_and_unaligned_words():
+    def measure(array, index, signed):
+        word = vectors.unaligned(array, index)
+        return word, vectors.bit_length(word), vectors.bit_length(signed)
+
+    compiled, array = kernel(measure), np.array([0] * 8 + [1, 2] + [0] * 6 + [255], np.uint8)
+    for args, expected in {
+        (0, 0): (0, 0, 0),
+        (7, 5): (0x020100, 18, 3),
+        (9, -1): (0xFF << 56 | 2, 64, 64),
+    }.items():
+        assert compiled(array, *args) == measure(array, *args) == expected

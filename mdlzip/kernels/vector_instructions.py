@@ -1,6 +1,7 @@
 """What each operation of `vectors` compiles to. Importing this module teaches them to numba."""
 
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,17 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from mdlzip.kernels.vectors import convert, leading, load, prefetch, store, total, where
+from mdlzip.kernels.vectors import (
+    bit_length,
+    convert,
+    leading,
+    load,
+    prefetch,
+    store,
+    total,
+    unaligned,
+    where,
+)
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -111,6 +122,23 @@ def _convert(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     source, target = sig.args[0], sig.return_type
     widen = builder.sext if source.signed else builder.zext
     return (widen if target.width > source.width else builder.trunc)(args[0], target.llvm)
+
+
+@_compiles(bit_length, lambda value: types.int64, types.Integer)
+def _bit_length(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    value = context.cast(builder, args[0], sig.args[0], types.int64)
+    return builder.sub(value.type(64), builder.ctlz(value, ir.IntType(1)(0)))
+
+
+def _unaligned_type(array: Any, index: Any) -> Any:
+    return types.uint64 if array.dtype == types.uint8 and array.layout == "C" else None
+
+
+@_compiles(unaligned, _unaligned_type, types.Array, types.Integer)
+def _unaligned(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    address = _address(context, builder, sig, args, ir.VectorType(ir.IntType(8), 8))
+    word = builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+    return word if sys.byteorder == "little" else builder.bswap(word)
 
 
 @_compiles(prefetch, lambda array, index: types.none, types.Array, types.Integer)

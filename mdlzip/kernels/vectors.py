@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mdlzip.arrays import Integers
+from mdlzip.arrays import Bytes, Integers, u64
 
 Vector: TypeAlias = Any
 
@@ -49,6 +49,16 @@ def leading(mask: Vector) -> int:
 
 def convert(vector: Vector, dtype: Any) -> Vector:
     return vector.astype(dtype)
+
+
+def bit_length(value: int) -> int:
+    """The number of binary digits in a 64-bit integer, read as unsigned."""
+    return (int(value) % 2**64).bit_length()
+
+
+def unaligned(array: Bytes, index: int) -> int:
+    """The eight bytes from `index`, as a little-endian `u64`."""
+    return u64(array[index : int(index) + 8].view("<u8")[0])
 
 
 def prefetch(array: Integers, index: int) -> None:
