@@ -68,6 +68,7 @@ SAMPLES: dict[str, Callable[[Random], bytes]] = {
     "characters": lambda random: "".join(random.choices("αβγ", k=2000)).encode(),
     "repeats": lambda random: random.randbytes(40_000) * 3,
     "sorted lines": lambda random: _lines(zip(sorted(set(_words(random, 9000, 9000))))),
+    "two kinds": lambda random: _prose(random, 800) + _calls(random) * 2 + _fasta(random) * 3,
     "one byte": lambda _: b"a",
 }
 
