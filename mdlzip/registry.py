@@ -116,6 +116,7 @@ _TRANSFORMS: tuple[TransformEntry, ...] = (
     FilterEntry(7, "repeats", "filters.repeats:RepeatsFilter", Sample.NOTHING),
     FilterEntry(8, "prefixes", "filters.prefixes:PrefixesFilter", Sample.FLATTERS),
     SplitterEntry(9, "segments", "splitters.segments:Segments"),
+    FilterEntry(13, "words", "filters.words:WordsFilter", Sample.NOTHING),
 )
 
 CODES = {entry.name: entry for entry in _CODES}

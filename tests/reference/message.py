@@ -15,7 +15,8 @@ VIEWS = dict(
     )
 )
 VIEWS |= {9: "segments"}
-FILTERS = ["stride", "x86", "repeats", "prefixes"]
+VIEWS |= {13: "words"}
+FILTERS = ["stride", "x86", "repeats", "prefixes", "words"]
 SPLITTERS = ["segments"]
 CODES = dict(
     enumerate(
