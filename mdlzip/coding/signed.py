@@ -17,57 +17,56 @@ MAX_DIGITS = 14
 def write_signed(values: Integers, out: BitWriter) -> None:
     """Write int64 `values` of magnitude below 2^MAX_DIGITS. The reader must know how many."""
     words = rc.room_for(len(values) * 4 * MAX_DIGITS)
-    rc.finish_encoder(_encode(values, _first_counts(), words), words, out)
+    rc.finish_encoder(_code(words, first_counts(MAX_DIGITS), values, False), words, out)
 
 
 def read_signed(source: BitReader, count: int) -> Integers:
-    values = np.empty(count, np.int64)
+    values = np.zeros(count, np.int64)
     words = source.words(count * rc.PRECISION * (MAX_DIGITS + 1) + 64)
-    rc.finish_decoder(_decode(words, _first_counts(), values), words, source)
+    rc.finish_decoder(_code(words, first_counts(MAX_DIGITS), values, True), words, source)
     return values
 
 
-def _first_counts() -> Integers:
-    """For each place, how often the answer was "stop" and "more"."""
-    return np.ones((MAX_DIGITS, 2), np.int64)
+def first_counts(places: int) -> Integers:
+    """For each place, how often the answer was no and yes."""
+    return np.ones((places, 2), np.int64)
 
 
 @step
-def _split(counts: Integers, digits: int) -> int:
-    """Where "stop" ends and "more" starts. Neither is empty while a list has under 2^23 values."""
-    return (counts[digits, 0] << rc.PRECISION) // (counts[digits, 0] + counts[digits, 1])
+def code_flag(
+    coder: rc.Coder, words: Words, counts: Integers, place: int, flag: bool, decoding: bool
+) -> tuple[rc.Coder, int]:
+    """Write `flag`, or read one. Neither interval is empty while a place has under 2^23 answers."""
+    split = (counts[place, 0] << rc.PRECISION) // (counts[place, 0] + counts[place, 1])
+    coder, answer = rc.code_bit(coder, words, split, flag, decoding)
+    counts[place, answer] += 1
+    return coder, answer
 
 
-@kernel
-def _encode(values: Integers, counts: Integers, words: Words) -> rc.Coder:
-    coder = rc.start_encoder()
-    for value in values:
-        digits = 0
-        while digits < MAX_DIGITS:
-            more = i64(abs(value) >> digits > 0)
-            coder = rc.put_bit(coder, words, _split(counts, digits), more)
-            counts[digits, more] += 1
-            if not more:
-                break
-            digits += 1
-        if digits:
-            rest = 2 * abs(value) - (1 << digits) + i64(value < 0)
-            coder = rc.put_uniform(coder, words, rest, 1 << digits)
-    return coder
-
-
-@kernel
-def _decode(words: Words, counts: Integers, values: Integers) -> rc.Coder:
-    coder = rc.start_decoder(words)
-    for i in range(len(values)):
-        digits = 0
-        while digits < MAX_DIGITS:
-            coder, more = rc.take_bit(coder, words, _split(counts, digits))
-            counts[digits, more] += 1
-            if not more:
-                break
-            digits += 1
+@step
+def code_signed(
+    coder: rc.Coder, words: Words, counts: Integers, place: int, value: int, decoding: bool
+) -> tuple[rc.Coder, int]:
+    """Write `value`, or read one, with the `MAX_DIGITS` places from `place` on."""
+    digits = 0
+    while digits < MAX_DIGITS:
+        is_longer = abs(value) >> digits > 0
+        coder, more = code_flag(coder, words, counts, place + digits, is_longer, decoding)
+        if not more:
+            break
+        digits += 1
+    rest = 2 * abs(value) - (1 << digits) + i64(value < 0) if digits else 0
+    if decoding:
         coder, rest = rc.take_uniform(coder, words, 1 << digits)
-        magnitude = (rest + (1 << digits)) >> 1
-        values[i] = -magnitude if rest & 1 else magnitude
+    else:
+        coder = rc.put_uniform(coder, words, rest, 1 << digits)
+    magnitude = (rest + (1 << digits)) >> 1
+    return coder, -magnitude if rest & 1 else magnitude
+
+
+@kernel
+def _code(words: Words, counts: Integers, values: Integers, decoding: bool) -> rc.Coder:
+    coder = rc.start_decoder(words) if decoding else rc.start_encoder()
+    for i in range(len(values)):
+        coder, values[i] = code_signed(coder, words, counts, i64(0), values[i], decoding)
     return coder

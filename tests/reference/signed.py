@@ -3,17 +3,22 @@
 from reference.reader import TOTAL, Stream
 
 
+def read_flag(stream, counts):
+    more = stream.symbol([0, TOTAL * counts[0] // sum(counts), TOTAL])
+    counts[more] += 1
+    return more
+
+
+def read_value(stream, counts):
+    b = 0
+    while b < 14 and read_flag(stream, counts[b]):
+        b += 1
+    r = stream.uniform(2**b)
+    return (r + 2**b) // 2 * (-1 if r % 2 else 1)
+
+
 def read_signed(reader, count):
-    stream, counts, values = Stream(reader), [[1, 1] for _ in range(14)], []
-    for _ in range(count):
-        b = 0
-        while b < 14:
-            more = stream.symbol([0, TOTAL * counts[b][0] // sum(counts[b]), TOTAL])
-            counts[b][more] += 1
-            if not more:
-                break
-            b += 1
-        r = stream.uniform(2**b)
-        values.append((r + 2**b) // 2 * (-1 if r % 2 else 1))
+    stream, counts = Stream(reader), [[1, 1] for _ in range(14)]
+    values = [read_value(stream, counts) for _ in range(count)]
     stream.end()
     return values
