@@ -25,11 +25,11 @@ _RARE_SHARE = 2**-12  # and each of those becomes a word of its own.
 
 # Many pieces, since a word that is frequent within one may occur nowhere else.
 _SAMPLE_SHARE, _LEAST_SAMPLE, _PIECES = 4, 1 << 18, 512
-_FEWEST_SEEN, _FEWEST_USES = 3, 5  # In the sample and in all, for a word to repay its spelling.
+_FEWEST_SEEN, _FEWEST_USES = 4, 5  # In the sample and in all, for a word to repay its spelling.
 
 # Shorter text does not always repay a dictionary. Characters such as the Chinese gain less.
 _FEWEST_BYTES, _FEWEST_WIDE_BYTES = 1 << 20, 1 << 21
-_TWO_BYTES, _THREE_BYTES = 0xC4, 0xE0  # Where characters past Latin-1 start, in UTF-8.
+_TWO_BYTES, _THREE_BYTES = 0xC0, 0xE0  # The least first bytes of such characters, in UTF-8.
 _TEST_BYTES, _TEST_PIECES = 1 << 15, 64
 _WORDY = 0.35  # Prose, source code and markup score 0.4 to 0.9.
 

@@ -1,6 +1,6 @@
 """Cutting bytes into words, to count or replace them. Where to cut is no part of the format.
 
-A word is a run of Latin letters, a run of spaces, a line's end, or any other single character. Its
+A word is a run of ASCII letters, a run of spaces, a line's end, or any other single character. Its
 *key* is 16 bytes: the word, then its length over and over. So one vector compares and hashes it.
 """
 
@@ -20,15 +20,11 @@ _PLACES = np.arange(KEY, dtype=np.uint8)
 _MULTIPLIERS = np.array([pow(40_503, power, 65_521) | 1 for power in range(1, KEY + 1)], np.uint16)
 
 _LOWER, _UPPER = slice(ord("a"), ord("z") + 1), slice(ord("A"), ord("Z") + 1)
-_CONTINUING, _ACCENTED = slice(0x80, 0xC0), 0xC3  # In UTF-8.
 _JOINED = (
     (_LOWER, _LOWER),
     (_UPPER, _LOWER),
     (_UPPER, _UPPER),
-    (_LOWER, _ACCENTED),
-    (_UPPER, _ACCENTED),
-    (_CONTINUING, _LOWER),
-    (slice(0x80, 0x100), _CONTINUING),
+    (slice(0x80, 0x100), slice(0x80, 0xC0)),  # A character in UTF-8.
     (ord(" "), ord(" ")),
     (ord("\r"), ord("\n")),
 )
