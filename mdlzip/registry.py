@@ -104,6 +104,7 @@ _CODES = (
     CodeEntry(8, "nml", "codes.nml:Nml", two_part=False),
     CodeEntry(9, "ctw", "codes.ctw:Ctw", two_part=False),
     _general(10, "mix", "codes.mix:Mix", Sample.BELITTLES, two_part=False),
+    _general(12, "aligned", "codes.aligned:Aligned", Sample.NOTHING),
     _general(13, "copies", "codes.copies:Copies", Sample.NOTHING),
 )
 _TRANSFORMS: tuple[TransformEntry, ...] = (

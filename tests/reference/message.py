@@ -23,7 +23,7 @@ CODES = dict(
         ["stored", "markov", "mml", "huffman", "tree", "poly", "sorted", "kt", "nml", "ctw", "mix"]
     )
 )
-CODES |= {13: "copies"}
+CODES |= {12: "aligned", 13: "copies"}
 
 
 def decode_raw(blob):
