@@ -10,7 +10,9 @@ from sources import ROOT, chain, coin, noise, prose
 import mdlzip
 from mdlzip import MdlzipError
 from mdlzip.analysis import explanation as explanation_module
-from mdlzip.analysis import plots, ranking, reading
+from mdlzip.analysis import ranking
+from mdlzip.analysis.inputs import reader
+from mdlzip.analysis.report import plots
 from mdlzip.cli.program import run
 from mdlzip.registry import CODES
 
@@ -99,7 +101,7 @@ def test_on_a_large_input_far_rows_are_priced_and_slow_codes_left_out(monkeypatc
 
 
 def test_a_file_longer_than_a_block_is_cut_at_a_line_and_says_so(monkeypatch, tmp_path):
-    monkeypatch.setattr(reading, "DEFAULT_BLOCK_BYTES", 1001)
+    monkeypatch.setattr(reader, "DEFAULT_BLOCK_BYTES", 1001)
     explanation = mdlzip.explain(SAMPLES / "weather.txt", "kt", keep=tmp_path)
     content = kept_files(explanation, tmp_path)
     assert (SAMPLES / "weather.txt").read_bytes().startswith(content)
@@ -173,7 +175,8 @@ def test_the_planted_polynomial_is_shown_and_drawn():
     planted = np.polyval([0.5, -4, 6, 10], x)
     assert np.polyval(polynomial["coefficients"][::-1], x) == pytest.approx(planted, abs=1)
     assert polynomial["noise"] == pytest.approx(2, rel=0.2)
-    assert "stored" in [row.code for row in explanation.hypotheses]
+    assert "poly-0" in [row.name for row in explanation.hypotheses]
+    assert len({row.layout_bits for row in explanation.hypotheses}) == 1
     assert "The polynomial of degree 3" in [a.get_title("left") for a in explanation.plot().axes]
 
 
@@ -194,11 +197,11 @@ def test_measurements_are_numbers_and_states_are_labels():
         mdlzip.explain("day,state\n" + "".join(f"{i},{s}\n" for i, s in enumerate(states)))
     for data in (SAMPLES / "curve.csv", parabola):
         with pytest.raises(MdlzipError, match="put measurements in bins"):
-            mdlzip.fit(data)
+            mdlzip.fit(data, code="kt")
 
 
 @pytest.mark.parametrize("column", [None, "y"])
-@pytest.mark.parametrize("odd", ["−2.5", "(2.5)", "2.5-"])
+@pytest.mark.parametrize("odd", ["2.5.1", "about 3", "<0.1"])
 def test_a_number_that_cannot_be_read_is_named(odd, column):
     ys = [odd if x == 7 else f"{x * x / 7:.2f}" for x in range(40)]
     table = "x,y\n" + "".join(f"{x},{y}\n" for x, y in enumerate(ys))

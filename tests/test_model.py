@@ -58,6 +58,7 @@ def test_the_planted_order_is_found(order):
     assert mdlzip.fit(chain(5000, 3, order, seed=3)).order == order
 
 
+@pytest.mark.filterwarnings("ignore:.*never seen")
 def test_an_unseen_context_gives_way_to_its_longest_seen_ending():
     model = mdlzip.fit(list("abcabd"), order=2)
     assert model.predict("xxab") == {"a": 0, "b": 0, "c": 0.5, "d": 0.5}
@@ -67,6 +68,7 @@ def test_an_unseen_context_gives_way_to_its_longest_seen_ending():
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*never seen")
 def test_text_is_read_as_the_fitted_data_was():
     weather = mdlzip.fit(ROOT / "corpora" / "weather.txt")
     assert weather.predict("sun") == weather.predict(b"rain,sun") == weather.predict(["sun"])

@@ -117,7 +117,7 @@ def test_outliers_cost_bits_and_leave_the_degree(outlier, rows):
 def test_a_missing_value_keeps_its_place():
     _, symbols, side = fit(b"y\n0\n1\nNA\n\n9\noops\n25\n")
     x, y = NumbersView.points(symbols, side)
-    assert NumbersView.describe(side) == "numbers, y alone, leaving out 2 unreadable rows"
+    assert side.settings[-1] == 2
     assert (x.tolist(), y.tolist()) == ([0, 1, 3, 5], [0, 1, 9, 25])
 
 

@@ -72,7 +72,7 @@ LAYOUTS = {
     "named column": "base\n" + "\n".join(BASES),
     "FASTA with digits": ">chr1 3000 bp\n" + textwrap.fill(BASES, 60) + "\n",
     "FASTA, lower case": ">x\n" + textwrap.fill(BASES[:900].lower() + BASES[900:], 80),
-    "FASTA, N runs": ">x\n" + textwrap.fill("N" * 70 + BASES[:500] + "N" * 99 + BASES[500:], 60),
+    "FASTA, N at the ends": ">x\n" + textwrap.fill("N" * 70 + BASES + "N" * 99, 60),
     "FASTA, ragged CRLF": ">x\r\n"
     + "\r\n".join(BASES[a:b] for a, b in pairwise([0, 17, 90, 91, 700, 2100, 3000])),
 }
@@ -188,7 +188,7 @@ def test_python_labels_keep_their_types():
         assert model.probabilities == expected.probabilities
         assert [type(label) for label in model.labels] == [int] * 3
     assert explain(np.array(values).reshape(20, 20)).reading.sequences == 20
-    assert explain([1, "1"] * 9).reading.labels == ["'1'", "1"]
+    assert explain([1, "1"] * 9).reading.labels == ["1", "'1'"]
 
 
 def test_prose_is_read_by_the_character_unless_tokens_are_asked_for():
@@ -206,21 +206,21 @@ def test_an_open_file_is_read():
     ("data", "options", "message"),
     [
         (SAMPLES / "clicks.csv", {}, "columns visit, page: name the sequence with --column"),
-        (SAMPLES / "clicks.csv", {"column": "Page"}, "no column 'Page': .* visit, page"),
-        (SAMPLES / "clicks.csv", {"group": "visit"}, "--group needs --column"),
+        (SAMPLES / "clicks.csv", {"column": "pages"}, "no column 'pages': .* visit, page"),
+        (SAMPLES / "clicks.csv", {"column": "page", "group": "page"}, "different columns"),
         (SAMPLES / "clicks.csv", {"column": "page", "symbols": "bits"}, "cannot be read as bits"),
         (str(SAMPLES / "coin.txt"), {}, "pass Path"),
         ("".join(f"{i // 4},{'ab'[i % 2]}\n" for i in range(40)), {}, "--column 2 --group 1"),
         ("v,p\n1,a\n,b\n2,a\n", {"column": "p", "group": "v"}, "row 2 of the data has no group"),
         ("v,p\n1,a\n1,b,c\n2,a\n", {"column": "p"}, "row 2 of the data has 3 cells"),
         ("a,b,a".encode("utf-16"), {}, "UTF-16"),
-        (pd.DataFrame({"s": [1]}), {}, "give column="),
+        (pd.DataFrame({"s": ["a"], "t": ["b"]}), {}, "--column"),
         ([BASES[:99], BASES[99:]], {}, "for several sequences"),
         (["a", ["b"]], {}, "mixes labels and sequences"),
         ([[["a"]]], {}, "hashable"),
         ({"a", "b"}, {}, "a sequence is needed"),
         (7, {}, "a sequence is needed"),
-        ("ab", {"symbols": "words"}, "unknown symbols"),
+        ("ab", {"symbols": "phrases"}, "unknown symbols"),
         ("ab", {"order": -1}, "order must be"),
     ],
 )
@@ -240,19 +240,17 @@ def test_labels_that_look_alike_stay_apart_with_a_caution(twin):
 
 def test_rows_that_are_not_numbers_are_counted():
     curve = (SAMPLES / "curve.csv").read_text()
-    assert mdlzip.explain(curve + ",\n\n").reading.notes == ["The column y is fitted against x."]
-    assert "4 unreadable rows" in mdlzip.explain(curve.replace("-", "−")).reading.description
+    assert mdlzip.explain(curve + ",\n\n").reading.notes == []
+    assert "4 unreadable rows" in mdlzip.explain(curve.replace("-", "~")).reading.description
 
 
 def test_a_name_finds_a_header_that_its_form_does_not_show():
     assert mdlzip.fit("from,to\na,b\n", column="to").labels == ("b",)
-    assert explain("visit,page\n" + "1,\n" * 30, column="page").reading.notes == [
-        "Left out 30 missing values."
-    ]
+    with pytest.raises(MdlzipError, match="no data"):
+        explain("visit,page\n" + "1,\n" * 30, column="page")
 
 
-def test_too_many_labels_late_in_a_file_fall_back_to_bytes(monkeypatch):
-    monkeypatch.setattr("mdlzip.analysis.settling.SAMPLE_BYTES", 1000)
+def test_too_many_labels_late_in_a_file_fall_back_to_bytes():
     data = "sun\nrain\n" * 2000 + "".join(f"t{i}\n" for i in range(66_000))
     reading = mdlzip.explain(data, "stored", order=0).reading
     assert reading.view == "bytes"

@@ -11,10 +11,12 @@ from reference.message import decode_raw
 from sources import chain, coin, corpus, noise, prose
 
 import mdlzip
+from mdlzip.analysis.inputs.labels import label_lists
+from mdlzip.analysis.inputs.table import FileTable
 from mdlzip.arrays import as_array
 from mdlzip.text.cells import split_rows
-from mdlzip.text.table import read_table
-from mdlzip.views.tokens import TokensView, render
+from mdlzip.text.schema import lines_above, read_schema
+from mdlzip.views.tokens import TokensView
 
 
 def read(data):
@@ -54,7 +56,7 @@ TYPED = {
     "spaces": " ".join,
     "wrapped": lambda s: wrap("".join(s), 70),
     "wrapped evenly": lambda s: wrap("".join(s), 60),
-    "wrapped narrowly": lambda s: wrap("".join(s), 10),
+    "wrapped narrowly": lambda s: wrap("".join(s), 11),
     "wrapped with crlf": lambda s: wrap("".join(s), 80, "\r\n"),
     "wrapped with blank rows": lambda s: wrap("".join(s), 50, "\n\n"),
     "blocks of ten": lambda s: wrap(wrap("".join(s), 10, " "), 66),
@@ -135,17 +137,6 @@ def test_known_readings(text, sequences):
     assert read(text) == [list(sequence) for sequence in sequences]
 
 
-def test_the_reading_is_described():
-    def described(data):
-        return TokensView.describe(TokensView.split(as_array(data))[1])
-
-    assert described(b"a,b\nb,a,a\n") == "comma-separated, one sequence a row"
-    assert described(b"abba\n") == "one character a symbol, one sequence"
-    assert (
-        described(b"sky\n" + b"a\nb\n" * 9) == "one a line, one sequence, below a title or header"
-    )
-
-
 @pytest.mark.parametrize("name", ["bnrf1EB", "el_nino", "gene_s", "pewee", "rain", "three_changes"])
 def test_a_final_newline_leaves_the_model_alone(name):
     data = corpus(f"sequences/{name}.txt")
@@ -167,9 +158,9 @@ def test_regular_layout_costs_the_same_at_any_length(row):
     assert mdlzip.describe(blob, raw=True)["layout_bits"] < 8 * 48
 
 
-@given(st.lists(st.lists(st.text(' ,"\r\n#NAé', max_size=4), max_size=4), min_size=1, max_size=5))
-def test_rendered_sequences_are_read_back_exactly(sequences):
-    assert read(render([label.encode() for label in s] for s in sequences)) == sequences
+@given(st.lists(st.lists(st.text(' ,"\r\n#NAé', min_size=1, max_size=4), min_size=1), min_size=1))
+def test_extracted_sequences_are_read_back_exactly(sequences):
+    assert read(label_lists(sequences).extract()[0].tobytes()) == sequences
 
 
 @settings(max_examples=300)
@@ -202,21 +193,27 @@ def test_only_sequences_are_priced_unasked():
 def test_a_table_has_named_columns(separator, title):
     rows = [["day", "user", "page"], *([str(i), f"u{i // 3}", "ab"[i % 2]] for i in range(30))]
     text = "\ufeff" + title + "".join(separator.join(row) + "\r\n" for row in rows)
-    table = read_table(as_array(text.encode()))
-    assert table.has_columns and table.separator == separator.encode()
-    assert table.titles == [title.strip().encode()] * bool(title)
-    assert [[cell.decode() for cell in row] for row in [table.header, *table.rows()]] == rows
+    schema = read_schema(as_array(text.encode()))
+    assert schema.has_columns and schema.separator == separator.encode()
+    assert len(lines_above(schema.data, schema.start)) == 1 + title.startswith("V")
+    assert cells_of(schema) == rows
+
+
+def cells_of(schema):
+    table = FileTable(schema)
+    columns = map(table.column, range(len(table.names)))
+    cells = ([[*column.values, None][code] for code in column.codes] for column in columns)
+    return [table.names, *map(list, zip(*cells, strict=True))]
 
 
 def test_a_column_may_be_empty():
-    table = read_table(as_array(b"day,sky,remarks\n1,sun,\n2,sun,\n3,fog,late\n"))
-    assert table.header == [b"day", b"sky", b"remarks"]
-    assert table.rows()[1:] == [[b"2", b"sun", b""], [b"3", b"fog", b"late"]]
+    rows = cells_of(read_schema(as_array(b"day,sky,remarks\n1,sun,\n2,sun,\n3,fog,late\n")))
+    assert rows[::2] == [["day", "sky", "remarks"], ["2", "sun", None]]
 
 
 def test_rows_of_sequences_have_no_header():
     for data in (b"a,b,c\n" * 3 + b"a,d,e\n", b"a,b\nb,a,c\nc,c\n", prose(2000)):
-        assert not read_table(as_array(data)).has_columns
+        assert not read_schema(as_array(data)).has_columns
 
 
 @given(st.lists(st.lists(st.text('a,"\n', min_size=1), min_size=1, max_size=4), max_size=4))

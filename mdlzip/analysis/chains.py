@@ -22,5 +22,5 @@ def best_chain(symbols: Symbols, codes: tuple[str, ...] = CHAIN_CODES) -> tuple[
         with suppress(UnsuitableError):
             fit = CODES[name].load().fit(symbols, None, bits)
             if fit and fit.bits < bits:
-                order, bits = fit.model.order, fit.bits
+                order, bits = fit.model.order or 0, fit.bits
     return order, bits

@@ -1,21 +1,23 @@
 """Comparing every code on one reading of the data."""
 
-import zlib
-from collections.abc import Hashable, Iterable
-from os import PathLike
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mdlzip.analysis import plots, report
 from mdlzip.analysis.chains import CHAIN_CODES, best_chain
 from mdlzip.analysis.findings import Findings
+from mdlzip.analysis.inputs.options import ReadOptions
+from mdlzip.analysis.inputs.reader import read
+from mdlzip.analysis.inputs.reading import Reading
 from mdlzip.analysis.ranking import NULL, Row, rank
-from mdlzip.analysis.reading import Reading, read
-from mdlzip.analysis.typesetting import to_html, to_text
-from mdlzip.container.frames import Header
+from mdlzip.analysis.report import plots, text
+from mdlzip.analysis.report.frames import to_frame
+from mdlzip.analysis.report.typesetting import to_html, to_text
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.options import BEST, Choice
-from mdlzip.registry import CODES, CodeEntry
+from mdlzip.output.files import new_file
+from mdlzip.registry import CODES, VIEWS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,26 +32,28 @@ def explain(
     symbols: str | None = None,
     order: int | None = None,
     *,
-    column: Hashable | None = None,
-    group: Hashable | None = None,
-    keep: str | PathLike[str] | None = None,
+    keep: str | os.PathLike[str] | None = None,
     force: bool = False,
+    **options: Any,
 ) -> "Explanation":
-    """Settle how to read `data`, then rank the codes by the length of their messages.
+    """Decide how to read `data`, then rank the codes by the length of their messages.
 
-    `data` is a `Path`, the bytes or text of a file, a list, array or series of labels, or a list of
-    sequences. For a table, `column` names the labels and `group` the column that tells sequences
-    apart. `code` narrows the table to one code or several. With `keep`, every row is written as a
-    file in that folder, and `force` allows it to replace one.
+    `data` is a `Path`, the bytes or text of a file, a list, array or series, a list of sequences,
+    or a table. `code` narrows the ranking to one code or several. With `keep`, every row is written
+    as a file in that folder, and `force` allows it to replace one.
+
+    The `options` for a table are `column` (the data), `group` (what tells sequences apart), `time`
+    (what orders them) and `x`. Those for text are `separator`, `header`, `wrapped`, `decimal` and
+    `date_format`.
     """
     asked = [code] if isinstance(code, str) else list(dict.fromkeys(code or ()))
     for name in asked or [BEST]:
         Choice(name, symbols, order)
     if asked and all(name != BEST and CODES[name].numeric for name in asked):
         symbols = symbols or "numbers"
-    reading = read(data, symbols, column, group)
+    reading = read(data, ReadOptions(symbols=symbols, **options))
     codes, left_out = _codes(asked, reading)
-    rows, declined = rank(reading, codes, order, encode_all=keep is not None)
+    rows, declined = rank(reading.viewed, codes, order, encode_all=keep is not None)
     if refused := [name for name in asked if name in declined]:
         raise UnsuitableError(declined[refused[0]])
     if keep is not None:
@@ -62,28 +66,41 @@ def explain(
 class Explanation(Findings):
     """What `explain` found. It prints as a report, and shows as one in a notebook."""
 
-    def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
-        """Draw it with matplotlib, and save the figure if given a path that ends .svg or .png."""
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """Draw it with matplotlib, and save it if given a path that ends .svg, .png or .pdf."""
         return plots.plot(self, path)
 
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each hypothesis, shortest first."""
+        return to_frame([row.as_dict() for row in self.hypotheses]).astype({"order": "Int64"})
+
     def __repr__(self) -> str:
-        return to_text(report.passages(self))
+        return to_text(text.passages(self))
 
     def _repr_html_(self) -> str:
-        return to_html(report.passages(self))
+        return to_html(text.passages(self))
 
 
-def _codes(asked: list[str], reading: Reading) -> tuple[list[CodeEntry], dict[str, str]]:
+def _codes(asked: list[str], reading: Reading) -> tuple[list[str], dict[str, str]]:
     """The codes to try, and why any that could take these symbols is left out."""
+    codes = [name for name in CODES if VIEWS[reading.viewed.view].gives in CODES[name].takes]
     if asked and BEST not in asked:
-        for name in asked:
-            Choice(name, reading.view)
-        return [CODES[name] for name in asked], {}
-    slow = SLOW_CODES if not asked and reading.symbols.shape.n > SLOW_CODES_SYMBOLS else ()
-    codes = [code for code in CODES.values() if code.numeric == reading.numeric]
-    why = f"slow on more than {SLOW_CODES_SYMBOLS:,} symbols, so run only if asked for with --code"
-    left_out = {code.name: why for code in codes if code.name in slow}
-    return [code for code in codes if code.name not in left_out], left_out
+        if unfit := [name for name in asked if name not in (NULL, *codes)]:
+            other = "tokens" if reading.numeric else "numbers"
+            raise MdlzipError(
+                f"the code {unfit[0]} cannot read symbols {reading.view}: try --symbols {other}"
+            )
+        codes = asked
+    left_out = {}
+    for name in codes:
+        if reading.sequences > 1 and not CODES[name].keeps_sequences:
+            left_out[name] = "their contexts would cross from one sequence to the next"
+        elif name in SLOW_CODES and not asked and reading.symbols.shape.n > SLOW_CODES_SYMBOLS:
+            left_out[name] = (
+                f"slow on more than {SLOW_CODES_SYMBOLS:,} symbols, "
+                "so run only if asked for with --code"
+            )
+    return [name for name in codes if name not in left_out], left_out
 
 
 def _markov_order(reading: Reading, rows: list[Row], asked: int | None) -> int | None:
@@ -97,10 +114,9 @@ def _markov_order(reading: Reading, rows: list[Row], asked: int | None) -> int |
 
 def _keep(rows: list[Row], reading: Reading, folder: Path, force: bool) -> None:
     messages = {folder / f"{row.name}.mdlz": row.message for row in rows if row.message}
-    if not force and (taken := [path for path in messages if path.exists()]):
+    if not force and (taken := [path for path in messages if os.path.lexists(path)]):
         raise MdlzipError(f"{taken[0]} exists already: name another folder, or use -f")
     folder.mkdir(parents=True, exist_ok=True)
-    crc = zlib.crc32(reading.data.data)
     for path, message in messages.items():
-        header = Header.following(None, len(reading.data), True, len(message), crc)
-        path.write_bytes(header.tobytes() + message)
+        with new_file(path, reading.access, force) as file:
+            file.write(reading.viewed.file(message))

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from mdlzip.analysis import counts
-from mdlzip.analysis.curve import FittedCurve
-from mdlzip.analysis.ranking import Row, ladder_code
-from mdlzip.analysis.reading import Reading
-from mdlzip.analysis.transitions import Transitions, chain_transitions, tree_transitions
+import numpy as np
+
+from mdlzip.analysis.inputs.reading import Reading
+from mdlzip.analysis.models import counts
+from mdlzip.analysis.models.curve import CurveModel, find_outliers, prefers_line
+from mdlzip.analysis.models.transitions import Transitions, observed_transitions, tree_transitions
+from mdlzip.analysis.ranking import CURVE, Row
+from mdlzip.analysis.scatter import Scatter
+from mdlzip.views.numbers import NumbersView
 
 LISTED_CONTEXTS = 4096
 
@@ -31,11 +35,16 @@ class Findings:
         return [row for row in self.hypotheses[1:] if row.behind_bits == 0]
 
     @property
-    def ladder(self) -> list[Row]:
-        """The rows of the code that is listed at every order, lowest first."""
-        code = ladder_code([row.code for row in self.hypotheses])
-        rows = [row for row in self.hypotheses if row.code == code]
-        return sorted(rows, key=lambda row: row.order or 0)
+    def orders(self) -> list[Row]:
+        """The rows of the best code that has several, lowest order first."""
+        by_code = ([r for r in self.hypotheses if r.code == row.code] for row in self.hypotheses)
+        return sorted(next((rows for rows in by_code if len(rows) > 1), []), key=_order)
+
+    @property
+    def posterior(self) -> dict[int, float]:
+        """The probability of each order listed under the best chain code, or of each degree."""
+        rows = sorted(self.hypotheses, key=_order)
+        return {_order(row): row.posterior for row in rows if row.posterior is not None}
 
     @cached_property
     def levels(self) -> list[counts.Level]:
@@ -46,7 +55,7 @@ class Findings:
     def chain(self) -> Transitions | None:
         if self.markov_order is None:
             return None
-        return chain_transitions(self.levels, LISTED_CONTEXTS)
+        return observed_transitions(self.levels, LISTED_CONTEXTS)
 
     @cached_property
     def tree(self) -> Transitions | None:
@@ -55,9 +64,20 @@ class Findings:
         return tree_transitions(fit.leaves(), values, LISTED_CONTEXTS) if fit else None
 
     @cached_property
-    def curve(self) -> FittedCurve | None:
-        fit = self._best_fit("poly")
-        return FittedCurve.of(fit.model, self.reading) if fit else None
+    def curve(self) -> Scatter | None:
+        fits: dict[int, Any] = {
+            _order(row): row.hypothesis.fit for row in self.hypotheses if row.code == CURVE
+        }
+        if not fits:
+            return None
+        degree = max(fits) if self.order_asked else next(iter(fits))
+        if degree == 0 and 1 in fits and prefers_line(fits[0], fits[1]):
+            degree = 1
+        fit = fits[degree]
+        poly, symbols = fit.model, self.reading.symbols
+        x, y = NumbersView.points(symbols, self.reading.viewed.side)
+        outliers = np.flatnonzero(find_outliers(symbols, poly)[1])
+        return Scatter(CurveModel.of(self.reading, poly), x, y, outliers)
 
     def as_dict(self) -> dict[str, Any]:
         """All of it in plain types, as `explain --json` prints it."""
@@ -69,6 +89,7 @@ class Findings:
             "ties": [row.as_dict() for row in self.ties],
             "hypotheses": [row.as_dict() for row in self.hypotheses],
             "left_out": self.left_out,
+            "posterior": [{"order": k, "probability": p} for k, p in self.posterior.items()],
             "markov": markov,
             "tree": self.tree and self.tree.as_dict(labels),
             "polynomial": self.curve and self.curve.as_dict(),
@@ -77,3 +98,7 @@ class Findings:
     def _best_fit(self, code: str) -> Any:
         fits = (row.hypothesis.fit for row in self.hypotheses if row.code == code)
         return next((fit for fit in fits if fit), None)
+
+
+def _order(row: Row) -> int:
+    return row.order or 0

@@ -1,27 +1,23 @@
 """The table of hypotheses: pricing all on the same symbols, and encoding those that matter."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from math import e, log2
 from typing import Any
 
 from mdlzip.analysis.chains import CHAIN_CODES
-from mdlzip.analysis.reading import Reading
+from mdlzip.analysis.messages import Hypothesis, Viewed, message_of
 from mdlzip.codes import contexts
 from mdlzip.codes.markov import likelihoods
-from mdlzip.coding.bits import BitWriter, natural_bits
-from mdlzip.coding.symbols import Symbols
+from mdlzip.coding.bits import BitWriter
 from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ORDER
-from mdlzip.message import Hypothesis, Stage, framing_bits
-from mdlzip.options import symbols_name
-from mdlzip.registry import CODES, VIEWS, CodeEntry
-from mdlzip.search.pricing import hypothesise, read_as
+from mdlzip.registry import CODES, VIEWS
 
-NULL = "stored"
-ENCODE_ALL_SYMBOLS = 200_000  # Past this many, a row that is far behind is only priced.
-ORDERS_PAST_BEST = 2
+NULL, CURVE = "stored", "poly"
+ENCODE_ALL_SYMBOLS = 200_000  # Past this many, far rows are only priced, and far orders left out.
+NEAR_ORDERS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +36,7 @@ class Row:
     behind_bits: float = 0
     aic_bits: float | None = None
     bic_bits: float | None = None
+    posterior: float | None = None  # Of its order, among the rows of its code.
 
     @property
     def total_bits(self) -> float:
@@ -51,7 +48,7 @@ class Row:
 
     @property
     def odds(self) -> float:
-        """Its posterior probability over the winner's."""
+        """2^−behind. It compares two files, of rounded lengths and perhaps different codes."""
         return 2.0**-self.behind_bits
 
     @property
@@ -60,118 +57,122 @@ class Row:
 
     def as_dict(self) -> dict[str, Any]:
         parts = "header", "layout", "model", "data", "total", "behind", "aic", "bic"
-        names = "code", "symbols", "order", *(f"{part}_bits" for part in parts), "odds", "encoded"
+        lengths = (f"{part}_bits" for part in parts)
+        names = "code", "symbols", "order", *lengths, "odds", "posterior", "encoded"
         return {name: getattr(self, name) for name in names}
 
 
-def ladder_code(names: list[str]) -> str | None:
-    """The one code of `names` that is listed at every order, and not only at its best."""
-    numeric = [name for name in names if CODES[name].numeric]
-    return next((name for name in (*CHAIN_CODES, *numeric) if name in names), None)
-
-
 def rank(
-    reading: Reading, codes: list[CodeEntry], order: int | None, encode_all: bool
+    viewed: Viewed, codes: list[str], order: int | None, encode_all: bool
 ) -> tuple[list[Row], dict[str, str]]:
     """The rows, shortest first, and why each code that has none declined.
 
     Ties go to the code with the lower number, then to the lower order.
     """
-    found, declined = [], {}
+    n = viewed.symbols.shape.n
+    # The null theory of numbers is that y does not depend on x.
+    rows = [_row(viewed, CURVE, 0) if VIEWS[viewed.view].numeric else _row(viewed, NULL, None)]
+    declined = {}
     for code in codes:
-        if code.name != NULL and reading.symbols.shape.n:
+        if code != NULL and n:
             try:
-                found.append(_best(reading.stages, reading.symbols, code, order))
+                rows.append(_row(viewed, code, order))
             except UnsuitableError as error:
-                declined[code.name] = str(error)
-    ladder = ladder_code([hypothesis.code.name for hypothesis in found])
-    if ladder and order is None:
-        found += list(_other_orders(reading, CODES[ladder], found))
-
-    framing = cache(_framing)
-    rows = [_price(h, *framing(h.stages, h.symbols)) for h in (_null(reading), *found)]
-    rows = [_with_criteria(row) if row.code == ladder else row for row in rows]
-    n = reading.symbols.shape.n
-    # A message and its price differ by a few bits for each stream, and by the coder's rounding.
-    reach_bits = min(row.total_bits for row in rows) + 64 + n / 1000
+                declined[code] = str(error)
+    rows = _distinct(rows)
     encode_all = encode_all or n <= ENCODE_ALL_SYMBOLS
-    rows = [_encode(row) if encode_all or row.total_bits <= reach_bits else row for row in rows]
-    while not (rows := sorted(rows, key=_precedence))[0].encoded:
-        rows[0] = _encode(rows[0])
+    rows = _ranked(rows, encode_all)
+    fixed = _fixed_order_code(rows)
+    if order is None and n:
+        leader = rows[0].code if rows[0].order is not None else fixed
+        for listed in filter(None, dict.fromkeys((leader, fixed))):
+            rows = _distinct([*rows, *_other_orders(viewed, listed, rows)])
+        rows = _with_posterior(_ranked(rows, encode_all), fixed)
+    rows = [_with_criteria(row) if row.code == fixed != CURVE else row for row in rows]
     return [replace(row, behind_bits=row.total_bits - rows[0].total_bits) for row in rows], declined
 
 
-def _precedence(row: Row) -> tuple[float, int, int]:
-    return row.total_bits, CODES[row.code].number, row.order or 0
+def _fixed_order_code(rows: list[Row]) -> str | None:
+    """The best code whose models have one order. If the null theory beats all, the plainest.
+
+    On noise, a mixture of so high an order that no context repeats is as good as the null theory.
+    """
+    codes = [row.code for row in rows if row.code in (NULL, *CHAIN_CODES, CURVE)]
+    return next((code for code in (codes[0], *CHAIN_CODES) if code in codes and code != NULL), None)
 
 
-def _best(
-    stages: tuple[Stage, ...], symbols: Symbols, code: CodeEntry, order: int | None = None
-) -> Hypothesis:
-    hypothesis = hypothesise(stages, symbols, code, order)
+def _row(viewed: Viewed, code: str, order: int | None) -> Row:
+    hypothesis = viewed.fit(code, order)
     assert hypothesis  # There is no limit to miss.
-    return hypothesis
+    return _priced(viewed, hypothesis)
 
 
-def _null(reading: Reading) -> Hypothesis:
-    """Numbers have no uniform code, so for them the null theory is of the file's bytes."""
-    if reading.numeric:
-        return _best(*read_as(reading.data, [VIEWS["bytes"]]), CODES[NULL])
-    return _best(reading.stages, reading.symbols, CODES[NULL])
-
-
-def _other_orders(
-    reading: Reading, code: CodeEntry, found: list[Hypothesis]
-) -> Iterator[Hypothesis]:
-    """Each order up to a little past the best, unless its model alone is out of all proportion."""
-    shape = reading.symbols.shape
-    if shape.m == 1:
-        return
-    best = {h.code.name: _order(h) or 0 for h in found if ladder_code([h.code.name])}
-    highest = min(max(best.values()) + ORDERS_PAST_BEST, int(shape.lengths.max()) - 1, MAX_ORDER)
-    limit_bits = 10 * max(hypothesis.bits for hypothesis in found) + 10_000
-    for order in range(highest + 1):
-        if order == best[code.name]:
-            continue
-        try:
-            hypothesis = hypothesise(reading.stages, reading.symbols, code, order, limit_bits)
-        except UnsuitableError:
-            return
-        if hypothesis:
-            yield hypothesis
-
-
-def _order(hypothesis: Hypothesis) -> int | None:
-    return hypothesis.fit.model.order if hypothesis.fit else None
-
-
-def _framing(stages: tuple[Stage, ...], symbols: Symbols) -> tuple[int, int]:
-    """The bits of the header and of the layout, as written."""
-    header_bits = round(framing_bits(stages, symbols) - sum(s.layout_bits for s in stages))
-    settings = sum(natural_bits(value) for stage in stages for value in stage.side.settings)
-    strings = sum(len(_write(layout)) for stage in stages for layout in stage.layout)
-    return header_bits, settings + strings
-
-
-def _price(hypothesis: Hypothesis, header_bits: int, layout_bits: int) -> Row:
+def _priced(viewed: Viewed, hypothesis: Hypothesis) -> Row:
     fit = hypothesis.fit
     return Row(
         hypothesis.code.name,
-        symbols_name(tuple(stage.view.name for stage in hypothesis.stages)),
-        _order(hypothesis),
-        header_bits,
-        layout_bits,
+        viewed.name,
+        fit.model.order if fit else None,
+        viewed.header_bits,
+        viewed.layout_bits,
         float(fit.model_bits) if fit else 0,
         float(fit.data_bits) if fit else 0,
         hypothesis,
     )
 
 
+def _distinct(rows: list[Row]) -> list[Row]:
+    """The first of each name. A tree may not reach the depth that it is allowed."""
+    return list({row.name: row for row in reversed(rows)}.values())
+
+
+def _ranked(rows: list[Row], encode_all: bool) -> list[Row]:
+    # A message and its price differ by a few bits for each stream, and by the coder's rounding.
+    reach_bits = (
+        min(row.total_bits for row in rows) + 64 + rows[0].hypothesis.symbols.shape.n / 1000
+    )
+    rows = [_encode(row) if encode_all or row.total_bits <= reach_bits else row for row in rows]
+    while not (rows := sorted(rows, key=_precedence))[0].encoded:
+        rows[0] = _encode(rows[0])
+    return rows
+
+
+def _precedence(row: Row) -> tuple[float, int, int]:
+    return row.total_bits, CODES[row.code].number, row.order or 0
+
+
+def _other_orders(viewed: Viewed, code: str, rows: list[Row]) -> Iterator[Row]:
+    """Each order up to a little past the best, unless its model alone is out of all proportion."""
+    shape = viewed.symbols.shape
+    taken = {row.order or 0: row.total_bits for row in rows if row.code == code}
+    # A mixture of trees gains nothing from depth that no single model uses.
+    peers = (*CHAIN_CODES, "tree" if code == "ctw" else code)
+    orders = [row.order or 0 for row in rows if row.code in peers] or list(taken)
+    best = min(min(taken, key=taken.__getitem__), max(orders))
+    highest = min(max(orders) + NEAR_ORDERS, int(shape.lengths.max()) - 1, MAX_ORDER)
+    lowest = 0
+    if shape.n > ENCODE_ALL_SYMBOLS:
+        lowest, highest = max(best - NEAR_ORDERS, 0), min(best + NEAR_ORDERS, highest)
+    limit_bits = 10 * max(row.total_bits for row in rows) + 10_000
+    with suppress(UnsuitableError):
+        for order in range(lowest, highest + 1) if shape.m != 1 else ():
+            if order not in taken and (hypothesis := viewed.fit(code, order, limit_bits)):
+                yield _priced(viewed, hypothesis)
+
+
+def _with_posterior(rows: list[Row], code: str | None) -> list[Row]:
+    """Each order's share of 2^−price under one code, from prices that are not rounded."""
+    prices = {row: row.hypothesis.bits for row in rows if row.code == code}
+    weights = {row: 2.0 ** (min(prices.values()) - bits) for row, bits in prices.items()}
+    total = sum(weights.values())
+    return [replace(r, posterior=float(weights[r] / total)) if r in weights else r for r in rows]
+
+
 def _with_criteria(row: Row) -> Row:
     """AIC and BIC of a chain, divided by 2 ln 2 to make them bits."""
     symbols, order = row.hypothesis.symbols, row.order or 0
     shape = symbols.shape
-    if row.code not in CHAIN_CODES or shape.m ** (order + 1) > contexts.MAX_CELLS:
+    if shape.m ** (order + 1) > contexts.MAX_CELLS:
         return row
     fitted = likelihoods(symbols, order)
     aic_bits = min(bits + free * log2(e) for bits, free in fitted)
@@ -180,14 +181,10 @@ def _with_criteria(row: Row) -> Row:
 
 
 def _encode(row: Row) -> Row:
-    message, model = _write(row.hypothesis), BitWriter()
+    if row.encoded:
+        return row
+    message, model = message_of(row.hypothesis), BitWriter()
     if row.hypothesis.fit:
         row.hypothesis.fit.model.write(model)
     data_bits = len(message) - row.header_bits - row.layout_bits - len(model)
     return replace(row, model_bits=len(model), data_bits=data_bits, message=message.tobytes())
-
-
-def _write(hypothesis: Hypothesis) -> BitWriter:
-    out = BitWriter()
-    hypothesis.write(out)
-    return out

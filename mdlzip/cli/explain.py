@@ -25,10 +25,23 @@ from mdlzip.registry import CODES, VIEWS
 )
 @click.option("--symbols", metavar="NAME", help=f"Read through this view: {', '.join(VIEWS)}.")
 @click.option("--order", type=int, metavar="K", help="Use this order, depth or degree.")
-@click.option("--column", metavar="NAME", help="The table's column that holds the sequence.")
-@click.option("--group", metavar="NAME", help="The column that tells sequences apart.")
+@click.option("--column", metavar="NAME", help="The table's column that holds the data.")
+@click.option(
+    "--group",
+    metavar="NAME",
+    help="The column that tells sequences apart. Without --column, each row is a sequence.",
+)
+@click.option("--time", metavar="NAME", help="Sort each group by this column.")
+@click.option(
+    "--x", metavar="NAME", help="Fit the numbers against this column of numbers or dates."
+)
+@click.option("--separator", metavar="TEXT", help="What stands between labels, cells or steps.")
+@click.option("--header/--no-header", default=None, help="Whether the first row is names, or data.")
+@click.option("--wrapped/--no-wrapped", default=None, help="Whether all lines are one sequence.")
+@click.option("--decimal", metavar="MARK", help="The decimal point: . or ,")
+@click.option("--date-format", metavar="FORMAT", help="How dates are written, such as %d/%m/%Y.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--plot", type=Path, metavar="FILE", help="Draw it, as .svg or .png.")
+@click.option("--plot", type=Path, metavar="FILE", help="Draw it, as .svg, .png or .pdf.")
 @click.option("--keep", type=Path, metavar="DIR", help="Write each row as a .mdlz file in DIR.")
 @click.option("-f", "--force", is_flag=True, help="Overwrite the plot and the kept files.")
 @click.help_option("-h", "--help")
@@ -38,11 +51,12 @@ def command(file: str, as_json: bool, plot: Path | None, **given: Any) -> None:
     \b
     Examples:
       mdlzip explain weather.txt
-      mdlzip explain clicks.csv --column page --group visit
+      mdlzip explain clicks.csv --column page --group visit --time when
+      mdlzip explain prices.csv --column close --x date
       mdlzip explain gene.fasta --code markov --code tree --plot gene.svg --keep files
     """
     from mdlzip.analysis.explanation import explain
-    from mdlzip.analysis.plots import check_can_plot
+    from mdlzip.analysis.report.plots import check_can_plot
 
     if plot:
         check_can_plot(plot)

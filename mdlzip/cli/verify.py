@@ -73,7 +73,7 @@ def _read(file: str) -> tuple[bytes, Access | None]:
 
 def _prepare(folder: Path, force: bool) -> None:
     """Fail before the experiments run, if their plots could not be drawn."""
-    from mdlzip.analysis.plots import check_can_plot
+    from mdlzip.analysis.report.plots import check_can_plot
     from mdlzip.claims import CLAIMS
     from mdlzip.claims.plots import plot_path
 

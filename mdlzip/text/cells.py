@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from mdlzip.arrays import Bytes, i64, u64
+from mdlzip.arrays import Bytes, Integers, as_array, i64, u64
 from mdlzip.kernels import kernel, step
 from mdlzip.text.marks import (
     CELL_END,
     FIRST,
     INSIDE,
+    MISSING,
     NEWLINE,
     QUOTE,
     RETURN,
@@ -19,12 +20,29 @@ from mdlzip.text.marks import (
 
 WHOLE_LINES = b"\n"  # The separator of a table with one cell a row.
 
+# Without quotes, each of these is a missing value. So is `""` alone on a line.
+MISSING_WORDS = b"NA", b"N/A", b"n/a", b"#N/A", b"<NA>", b"NaN", b"nan", b"NaT", b"NULL"
+
+_PACKED_MISSING = tuple(int.from_bytes(word) for word in MISSING_WORDS)
+_LONGEST_MISSING = max(map(len, MISSING_WORDS))
+_UNIT_SEPARATOR = b"\x1f"  # Stands in for a separator of several bytes.
+
 
 def mark_cells(data: Bytes, start: int, separator: bytes) -> Bytes:
     """Flag the cells from `start` on, less their quotes and the spaces around them."""
+    if len(separator) > 1:
+        data = as_array(data.tobytes().replace(separator, _UNIT_SEPARATOR.ljust(len(separator))))
+        separator = _UNIT_SEPARATOR
     marks = np.zeros(len(data), np.uint8)
     _mark_cells(data, start, separator[0], marks)
     return marks
+
+
+def locate_cells(marks: Bytes) -> tuple[Integers, Integers, Integers]:
+    """The start, row and column of each cell that is not empty. Blank rows are not counted."""
+    starts, rows, columns = np.empty((3, np.count_nonzero(marks & (FIRST | MISSING))), np.int32)
+    _locate_cells(marks, starts, rows, columns)
+    return starts, rows, columns
 
 
 def split_rows(data: Bytes, start: int, separator: bytes) -> list[tuple[int, list[bytes]]]:
@@ -100,21 +118,50 @@ def _plain_cell(data: Bytes, first: int, separator: int) -> tuple[int, int]:
     return stop, end
 
 
+@step
+def _is_missing(data: Bytes, first: int, stop: int) -> bool:
+    if stop - first > _LONGEST_MISSING:
+        return False
+    packed = 0
+    for at in range(first, stop):
+        packed = packed << 8 | i64(data[u64(at)])
+    return packed in _PACKED_MISSING
+
+
 @kernel
 def _mark_cells(data: Bytes, at: int, separator: int, marks: Bytes) -> None:
+    ends_row = True
     while at < len(data):
         first = _past_padding(data, at, separator)
         stop = end = i64(-1)
         if first < len(data) and data[u64(first)] == QUOTE:
             stop, end = _quoted_cell(data, first, separator)
-        if end < 0:
-            stop, end = _plain_cell(data, first, separator)
-        else:
+        quoted = end >= 0
+        if quoted:
             first += 1
+        else:
+            stop, end = _plain_cell(data, first, separator)
         for i in range(first, stop):
             marks[u64(i)] = INSIDE | FIRST if i == first else INSIDE
+        starts_row, ends_row = ends_row, end == len(data) or ends_line(data[u64(end)])
+        if starts_row and ends_row and first == stop if quoted else _is_missing(data, first, stop):
+            marks[u64(first)] |= MISSING
         if end + 1 < len(data) and data[u64(end)] == RETURN and data[u64(end + 1)] == NEWLINE:
             end += 1
         if end < len(data):
-            marks[u64(end)] = ROW_END if ends_line(data[u64(end)]) else CELL_END
+            marks[u64(end)] = ROW_END if ends_row else CELL_END
         at = end + 1
+
+
+@kernel
+def _locate_cells(marks: Bytes, starts: Integers, rows: Integers, columns: Integers) -> None:
+    count = row = column = 0
+    for at in range(len(marks)):
+        mark = marks[u64(at)]
+        if mark & (FIRST | MISSING):
+            starts[count], rows[count], columns[count] = at, row, column
+            count += 1
+        elif mark & CELL_END:
+            column += 1
+        elif mark & ROW_END:
+            row, column = rows[count - 1] + 1 if count else 0, 0

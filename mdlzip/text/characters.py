@@ -1,7 +1,10 @@
 """Text typed one character a symbol: telling it from a table, and finding its characters."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, pairwise
+from math import log2
 
 import numpy as np
 
@@ -9,10 +12,14 @@ from mdlzip.arrays import Bytes, i64, u64
 from mdlzip.kernels import kernel
 from mdlzip.text.cells import WHOLE_LINES
 from mdlzip.text.marks import FIRST, INSIDE, ROW_END, SPACE, TAB, ends_line
-from mdlzip.text.table import Table, count_titles, sample
+from mdlzip.text.schema import Schema, count_strange_rows, sample
 
 _CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+|\S")
 _WIDEST_WRAP = 256
+_TAIL_BYTES = 8 * _WIDEST_WRAP
+_USUAL_WRAPS = 50, 60, 64, 70, 72, 75, 76, 78, 79, 80, 100, 120, 128
+# Line ends are breaks if, as transitions, they cost this much more than chance: in all, and each.
+_DOUBT_BITS, _DOUBT_BITS_EACH = 8, 0.2
 _LONGEST_LABEL = 20  # Lines or words as long as this, on average, are strings of symbols.
 
 
@@ -22,30 +29,47 @@ class Typed:
     wrapped: bool  # Whether the lines are one sequence, and not one each.
 
 
-def read_typed(table: Table) -> Typed | None:
-    """How the characters lie, or None if the table's cells are the symbols."""
-    if table.separator not in (WHOLE_LINES, b" ") or table.has_columns:
+def read_typed(schema: Schema) -> Typed | None:
+    """How the characters lie, or None if the cells are the symbols."""
+    if schema.separator not in (WHOLE_LINES, b" ") or schema.has_columns:
         return None
     # Titles are judged afresh, since a line of symbols may well be unlike all the other lines.
-    text = sample(table.data, table.top)
+    text = sample(schema.data, schema.top)
     found = [line for line in re.finditer(rb"[^\r\n]+", text) if line[0].strip()]
     lines = [_CHARACTER.findall(line[0]) for line in found]
-    titles = count_titles(lines, 0.5)
+    titles = count_strange_rows(lines, 0.5)
     body = [line[0].strip() for line in found[titles:]]
     if not body or body[-1].startswith(b'"'):
         return None
-    words = b" ".join(body).split() if table.separator == b" " else body
-    if table.separator == b" " and not _are_blocks(words):
+    words = b" ".join(body).split() if schema.separator == b" " else body
+    if schema.separator == b" " and not _are_blocks(words):
         return None
     if _are_labels([_CHARACTER.findall(word) for word in words]):
         return None
-    return Typed(table.top + found[titles].start(), _is_wrapped(list(map(len, lines[titles:]))))
+    last_line = schema.data[-_TAIL_BYTES:].tobytes().rstrip().splitlines()[-1:]
+    last_length = len(_CHARACTER.findall(b"".join(last_line)))
+    return Typed(schema.top + found[titles].start(), _is_one_sequence(lines[titles:], last_length))
 
 
 def _are_blocks(words: list[bytes]) -> bool:
     """Whether spaces only cut the text into blocks for the eye, as in `ACGTTGCAAC GGTACCATGA`."""
     lengths = list(map(len, words))
     return max(lengths) >= 8 and lengths.count(max(lengths)) >= 0.8 * len(lengths) - 1
+
+
+def _is_one_sequence(lines: list[list[bytes]], last_length: int) -> bool:
+    """Lines of just one length may as well be people, each observed for so many steps."""
+    lengths = list(map(len, lines))
+    if len(lines) == 1 or not _is_wrapped(lengths):
+        return False
+    if set(lengths) == {last_length} and last_length not in _USUAL_WRAPS:
+        return False
+    within = Counter(chain.from_iterable(map(pairwise, lines)))
+    uses = Counter(chain.from_iterable(lines))
+    joins = ((above[-1], below[0]) for above, below in pairwise(lines))
+    # Half a count keeps a pair that is never seen from being impossible.
+    odds = ((within[a, b] + 0.5) * uses.total() / (uses[a] * uses[b]) for a, b in joins)
+    return sum(map(log2, odds)) > -_DOUBT_BITS - _DOUBT_BITS_EACH * len(lines)
 
 
 def _is_wrapped(lengths: list[int]) -> bool:
@@ -76,15 +100,15 @@ def _are_labels(words: list[list[bytes]]) -> bool:
     return varied or (repeated and (len(distinct) <= 2 * characters or max(lengths) <= 3))
 
 
-def mark_characters(data: Bytes, start: int) -> Bytes:
-    """Flag each UTF-8 character from `start` on, or each byte of none, but not white space."""
+def mark_characters(data: Bytes, start: int, spaces: bool = False) -> Bytes:
+    """Flag each UTF-8 character from `start` on, or each byte of none. Spaces only if asked."""
     marks = np.zeros(len(data), np.uint8)
-    _mark_characters(data, start, marks)
+    _mark_characters(data, start, spaces, marks)
     return marks
 
 
 @kernel
-def _mark_characters(data: Bytes, start: int, marks: Bytes) -> None:
+def _mark_characters(data: Bytes, start: int, spaces: bool, marks: Bytes) -> None:
     awaited = 0  # The bytes still to come of the present character.
     for at in range(start, len(data)):
         byte = i64(data[u64(at)])
@@ -93,7 +117,7 @@ def _mark_characters(data: Bytes, start: int, marks: Bytes) -> None:
             awaited -= 1
             continue
         awaited = (byte >= 0xC2) + (byte >= 0xE0) + (byte >= 0xF0)
-        if ends_line(byte):
+        if ends_line(byte) and not spaces:
             marks[u64(at)] = ROW_END
-        elif byte != SPACE and byte != TAB:
+        elif spaces or (byte != SPACE and byte != TAB):
             marks[u64(at)] = FIRST | INSIDE

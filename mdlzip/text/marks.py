@@ -13,6 +13,7 @@ FIRST = 2  # The first byte of an item. It is INSIDE too.
 OPENS = 4  # A sequence starts here: at the first byte of an item, or in a gap.
 CELL_END = 8  # The separator after a table's cell.
 ROW_END = 16  # The line end after a table's row.
+MISSING = 32  # A cell that holds a missing value starts here.
 
 TAB, NEWLINE, RETURN, SPACE, QUOTE = b'\t\n\r "'
 

@@ -32,7 +32,7 @@ class Numeral(NamedTuple):
     exponent: int
 
 
-class Column(NamedTuple):
+class Notation(NamedTuple):
     scale: int
     fewest_decimals: int  # Trailing zeros are written up to this many decimals.
     point: int
@@ -143,7 +143,7 @@ def _plainest(value: int, scale: int) -> tuple[int, int]:
 
 
 @step
-def _plain_lengths(value: int, exponent: int, column: Column) -> tuple[int, int]:
+def _plain_lengths(value: int, exponent: int, column: Notation) -> tuple[int, int]:
     """The whole digits and decimals that `value` needs with this exponent."""
     if value == 0:
         return 1, column.fewest_decimals
@@ -152,7 +152,7 @@ def _plain_lengths(value: int, exponent: int, column: Column) -> tuple[int, int]
 
 
 @step
-def style_of(numeral: Numeral, value: int, column: Column) -> int:
+def style_of(numeral: Numeral, value: int, column: Notation) -> int:
     """All that `value` and the column leave unsaid of `numeral`."""
     whole_digits, decimals = _plain_lengths(value, numeral.exponent, column)
     style = fold(numeral.decimals - decimals)
@@ -168,7 +168,7 @@ def style_of(numeral: Numeral, value: int, column: Column) -> int:
 
 
 @step
-def numeral_of(style: int, value: int, column: Column) -> tuple[bool, Numeral]:
+def numeral_of(style: int, value: int, column: Notation) -> tuple[bool, Numeral]:
     """Undo `style_of`, and say whether the lengths are possible."""
     sign = _MINUS if value < 0 or style >> 8 & 1 else _PLUS if style >> 7 & 1 else 0
     letter = exponent_sign = exponent = 0
@@ -195,7 +195,7 @@ def spare_digits(numeral: Numeral, scale: int) -> int:
 
 @step
 def spell(
-    numeral: Numeral, value: int, column: Column, spare: Bytes, out: Bytes, first: int
+    numeral: Numeral, value: int, column: Notation, spare: Bytes, out: Bytes, first: int
 ) -> int:
     """Write the numeral at `first`, with exactly the digits in `spare`, and give its end."""
     size, lowest = abs(value), _lowest_place(numeral)

@@ -1,6 +1,7 @@
 """FASTA: each record's letters are one sequence, and all else is layout.
 
-That is the header lines, white space, letter case and, among nucleotides, the unknown base N.
+That is the header and comment lines, white space, letter case and, among nucleotides, the unknown
+base N.
 """
 
 import re
@@ -20,18 +21,21 @@ from mdlzip.views.gaps import Gaps, copy_bytes, split_gaps
 from mdlzip.views.interface import SideInfo, View, check_size
 from mdlzip.views.plain import to_bytes, to_symbols
 
-_HEADER, _COMMENT, _UNKNOWN, _LOWER_A, _LOWER_Z = b">;Naz"
+_HEADER, _SEMICOLON, _HASH, _UNKNOWN, _LOWER_A, _LOWER_Z = b">;#Naz"
 _CASE_BIT = 32
 _NUCLEOTIDES = list(b"ACGTUNacgtun")
 _EVERY_BYTE = np.arange(256, dtype=np.uint8)
 _NO_RUNS: Integers = np.empty(0, np.int64)
 
 _GLANCE_BYTES = 2048
+# Letters, perhaps in blocks for the eye. Shorter blocks than these would be words.
+_RESIDUES = rb"[ \t]*+(?:[A-Za-z*.-]{10}[ \t]++)*+[A-Za-z*.-]*+[ \t]*+"
 _FIRST_RECORD = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:;.*\s+)*+(?:>[^\r\n]*+\s+)++[A-Za-z*.-]++(?:[ \t]*[\r\n]|\Z)"
+    rb"(?:\xef\xbb\xbf)?\s*(?:[;#][^\r\n]*+\s+)*+(?:>[^\r\n]*+\s+)++"
+    rb"(?=[A-Za-z*.-])%s(?:[\r\n]|\Z)" % _RESIDUES
 )
 _MID_RECORD = re.compile(rb"(?i)[ACGTUN]*+\r?\n(?:[ACGTUN]{50,}+\r?\n){4}")
-_NOT_A_RESIDUE = re.compile(rb"\n[A-Za-z*.-]*+[ \t]*+[^\s>;]")
+_NOT_A_RESIDUE = re.compile(rb"\n%s[^\s>;#]" % _RESIDUES)
 
 
 class FastaView(View):
@@ -45,19 +49,23 @@ class FastaView(View):
         return start is not None and not _NOT_A_RESIDUE.search(head, start.end() - 1)
 
     @classmethod
-    def split(cls, data: Bytes) -> tuple[Symbols, SideInfo]:
+    def split(cls, data: Bytes, unknown_breaks: bool = False) -> tuple[Symbols, SideInfo]:
+        """With `unknown_breaks`, a run of N ends its sequence, at the price of more layout."""
         marks, letters = np.zeros(len(data), np.uint8), np.empty(len(data), np.uint8)
         letters = letters[: _mark_letters(data, text_start(data), marks, letters)]
+        counts = histogram(letters, 256)
+        has_unknown = counts[_UNKNOWN] + counts[_UNKNOWN + _CASE_BIT] > 0
+        sets_aside = has_unknown and counts[_NUCLEOTIDES].sum() >= 0.9 * len(letters)
+        if sets_aside and unknown_breaks:
+            _open_after_unknown(data, marks)
         layout = split_gaps(data, marks)
         del marks
 
-        counts = histogram(letters, 256)
         lower = unknown = _NO_RUNS
         if counts[_LOWER_A : _LOWER_Z + 1].any():
             lower = _runs((letters >= _LOWER_A) & (letters <= _LOWER_Z))
             _flip_case(letters, lower)
-        has_unknown = counts[_UNKNOWN] + counts[_UNKNOWN + _CASE_BIT] > 0
-        if has_unknown and counts[_NUCLEOTIDES].sum() >= 0.9 * len(letters):
+        if sets_aside:
             is_unknown = letters == _UNKNOWN
             unknown, letters = _runs(is_unknown), letters[~is_unknown]
 
@@ -92,8 +100,8 @@ class FastaView(View):
         return Gaps.read(groups, text, count).join(letters, _EVERY_BYTE, np.arange(257), max_bytes)
 
     @classmethod
-    def describe(cls, side: SideInfo) -> str:
-        return "FASTA, one sequence a record" + ", with N set aside" * (len(side.layout[3]) > 0)
+    def unknown_bases(cls, side: SideInfo) -> int:
+        return int(_read_runs(side.layout[-1])[1::2].sum())
 
 
 def _runs(flags: NDArray[np.bool]) -> Integers:
@@ -123,7 +131,7 @@ def _mark_letters(data: Bytes, at: int, marks: Bytes, letters: Bytes) -> int:
         stop = _line_end(data, at)
         if data[at] == _HEADER:
             marks[at] = OPENS
-        elif data[at] != _COMMENT:
+        elif data[at] != _SEMICOLON and data[at] != _HASH:
             for i in range(at, stop):
                 byte = data[u64(i)]
                 if byte != SPACE and byte != TAB:
@@ -132,6 +140,20 @@ def _mark_letters(data: Bytes, at: int, marks: Bytes, letters: Bytes) -> int:
                     count += 1
         at = stop + 1
     return count
+
+
+@kernel
+def _open_after_unknown(data: Bytes, marks: Bytes) -> None:
+    """Open a sequence at each base that follows an N, which itself follows a base of the record."""
+    after_base = after_unknown = False
+    for at in range(len(marks)):
+        if marks[u64(at)] & OPENS:
+            after_base = after_unknown = False
+        elif marks[u64(at)] & FIRST:
+            unknown = data[u64(at)] | _CASE_BIT == _UNKNOWN | _CASE_BIT
+            if after_base and after_unknown and not unknown:
+                marks[at] |= OPENS
+            after_base, after_unknown = after_base or not unknown, unknown
 
 
 @kernel

@@ -62,11 +62,6 @@ class View(Transform, ABC):
         """What each symbol stands for."""
         return [bytes([byte]) for byte in side.alphabet.tolist()]
 
-    @classmethod
-    @abstractmethod
-    def describe(cls, side: SideInfo) -> str:
-        """How the input was read, in a plain phrase."""
-
 
 class Filter(Transform, ABC):
     """Turns bytes into at most as many bytes, for a further view to read."""

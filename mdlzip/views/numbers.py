@@ -17,7 +17,9 @@ from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.kernels import kernel
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.text import numerals
-from mdlzip.text.columns import (
+from mdlzip.text.marks import FIRST, INSIDE
+from mdlzip.text.numerals import MAX_DIGITS, MAX_LENGTH, MAX_SPELLED, STYLE_BITS, Notation
+from mdlzip.text.observations import (
     DECIMALS,
     HIGHEST,
     LENGTH,
@@ -26,9 +28,7 @@ from mdlzip.text.columns import (
     Observations,
     find_observations,
 )
-from mdlzip.text.marks import FIRST, INSIDE
-from mdlzip.text.numerals import MAX_DIGITS, MAX_LENGTH, MAX_SPELLED, STYLE_BITS, Column
-from mdlzip.text.table import SEPARATORS
+from mdlzip.text.separators import SEPARATORS, separator_number
 from mdlzip.views import gaps, positions
 from mdlzip.views.gaps import Gaps, split_gaps
 from mdlzip.views.interface import SideInfo, View, check_size
@@ -68,8 +68,7 @@ class NumbersView(View):
         decimals = [quantile(column, 0.02) for column in found.notes[..., DECIMALS].T]
         columns = np.array([*zip(scales, decimals, found.point * len(scales), strict=True)])
         has_x, rows = len(columns) - 1, found.rows
-        separator = list(SEPARATORS).index(found.separator)
-        reading = 4 * separator + 2 * _POINTS.index(found.point) + has_x
+        reading = 4 * separator_number(found.separator) + 2 * _POINTS.index(found.point) + has_x
         left_out = found.filled_rows - len(rows)
 
         marks, spare = np.zeros(len(data), np.uint8), np.empty(len(data), np.uint8)
@@ -120,15 +119,6 @@ class NumbersView(View):
         return Gaps.read(groups, text, len(items)).join(items, spelled, bounds, max_bytes)
 
     @classmethod
-    def describe(cls, side: SideInfo) -> str:
-        separator = list(SEPARATORS.values())[side.settings[0] // 4]
-        phrase = f"numbers, x and y, {separator}" if _has_x(side) else "numbers, y alone"
-        phrase += ", with decimal commas" * (side.settings[0] >> 1 & 1)
-        if left_out := side.settings[-1]:
-            phrase += f", leaving out {left_out:,} unreadable row" + "s" * (left_out > 1)
-        return phrase
-
-    @classmethod
     def units(cls, side: SideInfo) -> tuple[float, float]:
         """What 1 is worth in the file's own terms, in the integers for x and for y."""
         x_unit, y_unit = (float(f"1e{-varints.unfold(s)}") for s in side.settings[_SCALES])
@@ -150,7 +140,7 @@ def _has_x(side: SideInfo) -> int:
 
 
 def _columns(side: SideInfo) -> Integers:
-    """The fields of a `Column` for each column in the file."""
+    """The fields of a `Notation` for each column in the file."""
     point = _POINTS[side.settings[0] >> 1 & 1]
     both = zip(side.settings[_SCALES], side.settings[_DECIMALS], strict=True)
     columns = np.array([(varints.unfold(scale), decimals, point) for scale, decimals in both])
@@ -200,7 +190,7 @@ def _take_apart(
     spare_count = i64(0)
     for row in range(len(starts)):
         for c in range(len(columns)):
-            column = Column(columns[c, 0], columns[c, 1], columns[c, 2])
+            column = Notation(columns[c, 0], columns[c, 1], columns[c, 2])
             first = i64(starts[row, c])
             stop = first + i64(notes[row, c, LENGTH])
             for at in range(first, stop):
@@ -226,7 +216,7 @@ def _spell(
     size = used = i64(0)
     for row in range(len(values)):
         for c in range(len(columns)):
-            column = Column(columns[c, 0], columns[c, 1], columns[c, 2])
+            column = Notation(columns[c, 0], columns[c, 1], columns[c, 2])
             possible, numeral = numerals.numeral_of(styles[row, c], values[row, c], column)
             stop = used + numerals.spare_digits(numeral, column.scale)
             if not possible or stop > len(spare):

@@ -24,10 +24,6 @@ class BytesView(View):
     def join(cls, values: Integers, side: SideInfo, max_bytes: int) -> Bytes:
         return to_bytes(values, side.alphabet)
 
-    @classmethod
-    def describe(cls, side: SideInfo) -> str:
-        return "each byte a symbol, one sequence"
-
 
 class BitsView(View):
     """Each byte gives eight symbols, its highest bit first."""
@@ -51,10 +47,6 @@ class BitsView(View):
     @classmethod
     def labels(cls, side: SideInfo) -> list[bytes]:
         return [b"0", b"1"]
-
-    @classmethod
-    def describe(cls, side: SideInfo) -> str:
-        return "each bit a symbol, one sequence"
 
 
 def to_symbols(data: Bytes) -> tuple[Bytes, Bytes]:

@@ -1,6 +1,7 @@
 """An explanation as one figure. matplotlib is imported only when one is drawn."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from math import log2
 from os import PathLike
@@ -9,11 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mdlzip.analysis import counts
 from mdlzip.analysis.findings import Findings
+from mdlzip.analysis.models import counts
+from mdlzip.analysis.models.transitions import SHOWN_CONTEXTS
 from mdlzip.analysis.ranking import NULL
-from mdlzip.analysis.typesetting import shown
+from mdlzip.analysis.report.typesetting import shown_context
+from mdlzip.analysis.scatter import Scatter
+from mdlzip.analysis.wording import shown
+from mdlzip.arrays import Floats
 from mdlzip.errors import MdlzipError
+from mdlzip.output.files import named_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +27,8 @@ if TYPE_CHECKING:
 
 MODEL, DATA, MARK, FAINT = "#e69f00", "#0072b2", "#d55e00", "#888888"
 DRAWN_LEAVES = 16
+DRAWN_LABELS = 16
+NUMBERED_LABELS = 8  # With more, a cell of the heat map has no room for its number.
 DRAWN_POINTS = 5000
 WINDOWS = 100
 STYLE: Any = {
@@ -36,8 +44,8 @@ STYLE: Any = {
 
 
 def check_can_plot(path: str | PathLike[str] | None) -> None:
-    if path is not None and Path(path).suffix.lower() not in (".png", ".svg"):
-        raise MdlzipError(f"a plot's name must end in .svg or .png, not {Path(path).name!r}")
+    if path is not None and Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise MdlzipError(f"a plot's name must end in .pdf, .svg or .png, not {Path(path).name!r}")
     if not find_spec("matplotlib"):
         raise MdlzipError("plots need matplotlib: pip install 'mdlzip[plot]'")
 
@@ -48,8 +56,9 @@ def plot(findings: Findings, path: str | PathLike[str] | None) -> "Figure":
     from matplotlib.figure import Figure
 
     panels: list[Callable[[Axes, Findings], None]] = [] if findings.curve else [_hypotheses]
-    panels += [_orders] if len(findings.ladder) > 1 else []
+    panels += [_orders] if len(findings.orders) > 1 else []
     panels += [_tree] if findings.tree and findings.tree.contexts > 1 else []
+    panels += [_transitions] if findings.chain and findings.chain.rows else []
     panels += [_cost] if findings.chain else []
     panels += [_curve, _residuals] if findings.curve else []
     columns = min(len(panels), 2)
@@ -59,7 +68,8 @@ def plot(findings: Findings, path: str | PathLike[str] | None) -> "Figure":
         for place, draw in enumerate(panels, 1):
             draw(figure.add_subplot(rows, columns, place), findings)
         if path is not None:
-            figure.savefig(path, dpi=110)
+            with named_file(Path(path), findings.reading.access, overwrite=True) as file:
+                figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=110)
     return figure
 
 
@@ -82,7 +92,7 @@ def _count_along_x(axes: "Axes") -> None:
 
 
 def _orders(axes: "Axes", findings: Findings) -> None:
-    rows = findings.ladder
+    rows = findings.orders
     orders = [row.order or 0 for row in rows]
     totals = [row.model_bits + row.data_bits for row in rows]
     best = totals.index(min(totals))
@@ -133,21 +143,45 @@ def _tree(axes: "Axes", findings: Findings) -> None:
     axes.set(title=title, xlabel="symbols back")
 
 
-def _short(label: object) -> str:
+def _short(label: object, most: int = 14) -> str:
     text = shown(label)
-    return text if len(text) <= 14 else text[:13] + "…"
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _transitions(axes: "Axes", findings: Findings) -> None:
+    """A heat map of the commonest labels, after the commonest contexts."""
+    assert findings.chain
+    reading, rows = findings.reading, findings.chain.in_order(SHOWN_CONTEXTS)
+    drawn = sorted(np.argsort(-reading.symbols.counts, kind="stable")[:DRAWN_LABELS].tolist())
+    shares = np.array([[row.probabilities.get(s, 0) for s in drawn] for row in rows])
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    axes.figure.colorbar(image, label="observed frequency")
+    for (y, x), share in np.ndenumerate(shares) if len(drawn) <= NUMBERED_LABELS else ():
+        colour = "white" if share > 0.6 else "black"
+        axes.text(x, y, f"{share:.2f}", ha="center", va="center", size=8, color=colour)
+    labels = [_short(reading.labels[s]) for s in drawn]
+    slant: Any = {"rotation": 45, "ha": "right"} if sum(map(len, labels)) > 36 else {}
+    axes.set_xticks(range(len(drawn)), labels, parse_math=False, **slant)
+    contexts = [_short(shown_context(reading.labels, row.context), 30) for row in rows]
+    axes.set_yticks(range(len(rows)), contexts, parse_math=False)
+    column = reading.convention.options.column
+    name = "symbol" if column is None else shown(column)
+    is_part = len(rows) < findings.chain.contexts or len(drawn) < len(reading.labels)
+    title = f"Transitions of order {findings.markov_order}" + ", the commonest" * is_part
+    axes.set(title=title, xlabel=f"next {name}", ylabel="after")
 
 
 def _cost(axes: "Axes", findings: Findings) -> None:
     symbols = findings.reading.symbols
     n = symbols.shape.n
-    bits = -np.log2(counts.smoothed_probabilities(findings.levels, symbols.values, symbols.shape))
     edges = np.linspace(0, n, min(WINDOWS, -(-n // 20)) + 1).astype(np.int64)
-    means = np.add.reduceat(bits, edges[:-1]) / np.diff(edges)
+    price = partial(counts.smoothed_bits, findings.levels, symbols.values, symbols.shape)
+    bits = np.array(list(map(price, edges[:-1], edges[1:])))
+    means = bits / np.diff(edges)
     uniform = log2(symbols.shape.m)
     chain = f"order {findings.markov_order}, smoothed"
     axes.stairs(means, edges, baseline=None, color=DATA, label=chain)
-    axes.axhline(bits.mean(), color=MARK, linewidth=1, label="mean")
+    axes.axhline(bits.sum() / n, color=MARK, linewidth=1, label="mean")
     axes.axhline(uniform, color=FAINT, linestyle=":", label="null theory")
     axes.set_xlim(0, n)
     _count_along_x(axes)
@@ -156,20 +190,28 @@ def _cost(axes: "Axes", findings: Findings) -> None:
 
 
 def _curve(axes: "Axes", findings: Findings) -> None:
-    curve = findings.curve
-    assert curve
-    some = slice(None, None, -(-len(curve.x) // DRAWN_POINTS))
-    axes.plot(curve.x[some], curve.y[some], ".", color=DATA, markersize=4)
-    x = np.linspace(curve.x.min(), curve.x.max(), 400)
-    axes.plot(x, curve.polynomial(x), color=MARK)
-    axes.set(title=f"The polynomial of degree {curve.degree}", xlabel="x", ylabel="y")
+    scatter = findings.curve
+    assert scatter
+    model = scatter.model
+    _points(axes, scatter, scatter.y)
+    x = np.linspace(scatter.x.min(), scatter.x.max(), 400)
+    axes.plot(x, model.polynomial(x), color=MARK)
+    axes.set(title=f"The polynomial of degree {model.order}", ylabel=shown(model.axes.y))
 
 
 def _residuals(axes: "Axes", findings: Findings) -> None:
-    curve = findings.curve
-    assert curve
-    some = slice(None, None, -(-len(curve.x) // DRAWN_POINTS))
-    x = curve.x[some]
-    axes.plot(x, curve.y[some] - curve.polynomial(x), ".", color=DATA, markersize=4)
+    scatter = findings.curve
+    assert scatter
+    _points(axes, scatter, scatter.y - scatter.model.polynomial(scatter.x))
     axes.axhline(0, color=MARK)
-    axes.set(title="What it leaves unexplained", xlabel="x", ylabel="residual")
+    axes.set(
+        title="What it leaves unexplained", ylabel=f"residual of {shown(scatter.model.axes.y)}"
+    )
+
+
+def _points(axes: "Axes", scatter: Scatter, heights: Floats) -> None:
+    some = slice(None, None, -(-len(scatter.x) // DRAWN_POINTS))
+    axes.plot(scatter.x[some], heights[some], ".", color=DATA, markersize=4)
+    far = scatter.outliers[:DRAWN_POINTS]
+    axes.plot(scatter.x[far], heights[far], "o", ms=9, mfc="none", color=MARK)
+    axes.set_xlabel(shown(scatter.model.axes.x_label))

@@ -7,11 +7,13 @@ from html import escape
 from typing import TypeAlias
 from unicodedata import combining, east_asian_width
 
+from mdlzip.analysis.wording import shown
+
 WIDTH = 96
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     """Columns are set flush right, except those numbered in `left`."""
 
     header: list[str]
@@ -19,13 +21,7 @@ class Table:
     left: tuple[int, ...] = (0,)
 
 
-Passage: TypeAlias = str | Table
-
-
-def shown(label: Hashable) -> str:
-    """A label as it can be read: quoted and escaped if it is blank or has control characters."""
-    text = str(label)
-    return text if text and text.isprintable() and text == text.strip() else repr(text)
+Passage: TypeAlias = str | Grid
 
 
 def shown_context(labels: Sequence[Hashable], context: Sequence[int]) -> str:
@@ -36,14 +32,10 @@ def shown_context(labels: Sequence[Hashable], context: Sequence[int]) -> str:
     return " > ".join(shown(labels[symbol]) for symbol in context)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def to_text(passages: list[Passage]) -> str:
     return "\n\n".join(
-        _text_table(passage)
-        if isinstance(passage, Table)
+        _text_grid(passage)
+        if isinstance(passage, Grid)
         else textwrap.fill(passage, WIDTH, break_long_words=False, break_on_hyphens=False)
         for passage in passages
     )
@@ -51,20 +43,20 @@ def to_text(passages: list[Passage]) -> str:
 
 def to_html(passages: list[Passage]) -> str:
     body = "".join(
-        _html_table(passage) if isinstance(passage, Table) else f"<p>{escape(passage)}</p>"
+        _html_grid(passage) if isinstance(passage, Grid) else f"<p>{escape(passage)}</p>"
         for passage in passages
     )
     # These classes keep a notebook from setting a label such as $x$ as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def _text_table(table: Table) -> str:
-    rows = [table.header, *table.rows]
+def _text_grid(grid: Grid) -> str:
+    rows = [grid.header, *grid.rows]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
     def padded(column: int, cell: str) -> str:
         gap = " " * (widths[column] - _width(cell))
-        return cell + gap if column in table.left else gap + cell
+        return cell + gap if column in grid.left else gap + cell
 
     return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
 
@@ -74,14 +66,14 @@ def _width(text: str) -> int:
     return sum(1 + (east_asian_width(c) in "WF") for c in text if not combining(c))
 
 
-def _html_table(table: Table) -> str:
+def _html_grid(grid: Grid) -> str:
     def row(tag: str, cells: list[str]) -> str:
-        sides = ("left" if column in table.left else "right" for column in range(len(cells)))
+        sides = ("left" if column in grid.left else "right" for column in range(len(cells)))
         tags = (
             f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
             for side, cell in zip(sides, cells, strict=True)
         )
         return f"<tr>{''.join(tags)}</tr>"
 
-    body = "".join(row("td", cells) for cells in table.rows)
-    return f"<table><thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"
+    body = "".join(row("td", cells) for cells in grid.rows)
+    return f"<table><thead>{row('th', grid.header)}</thead><tbody>{body}</tbody></table>"

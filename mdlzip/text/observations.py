@@ -10,9 +10,10 @@ from mdlzip.arrays import Bytes, Integers, as_array, u64
 from mdlzip.errors import UnsuitableError
 from mdlzip.kernels import kernel
 from mdlzip.text.cells import mark_cells, split_rows
-from mdlzip.text.marks import CELL_END, FIRST, ROW_END, item_end, text_start
+from mdlzip.text.marks import CELL_END, FIRST, MISSING, ROW_END, item_end, text_start
 from mdlzip.text.numerals import parse, significant_places
-from mdlzip.text.table import MAX_TITLES, NUMBER, Table, read_table, sample
+from mdlzip.text.schema import Schema, read_schema, sample
+from mdlzip.text.separators import MAX_TITLES, NUMBER
 
 MAX_OBSERVATIONS = 1 << 24  # More than a default block can hold.
 
@@ -27,7 +28,6 @@ class Observations:
     separator: bytes
     point: bytes
     filled_rows: int  # All that are not blank, from the first observation on.
-    fault: str  # What is wrong with the first of those that is no observation, if any.
     rows: Integers  # Each one's place among the rows that are not blank.
     starts: Integers  # starts[observation, column] is where the numeral begins.
     notes: Integers  # notes[observation, column] is its LENGTH, DECIMALS, HIGHEST and LOWEST.
@@ -35,15 +35,15 @@ class Observations:
 
 def find_observations(data: Bytes) -> Observations:
     """Raise UnsuitableError, naming a line, if too few rows are numbers."""
-    table = read_table(data)
-    separator, rows = _best_separator(table)
+    schema = read_schema(data)
+    separator, rows = separator_of_numbers(schema)
     width = _commonest_width(rows)
-    has_index = width == 3 and table.header is not None and table.header[0] == b""
+    has_index = width == 3 and schema.header is not None and schema.header[0] == b""
     marks = mark_cells(data, text_start(data), separator)
     if width > 2 and len(rows) == 1:  # One row is as good as one column.
         marks[marks == CELL_END], width = ROW_END, 1
     if width - has_index > 2:
-        raise _refusal(data, _start_of_row(table, width), separator, 2)
+        raise _refusal(data, _start_of_row(schema, width), separator, 2)
     point = _decimal_point(rows, separator)
 
     columns = width - has_index
@@ -51,23 +51,26 @@ def find_observations(data: Bytes) -> Observations:
     places = np.empty(room, np.int32)
     starts, notes = np.empty((room, columns), np.int32), np.empty((room, columns, 4), np.int16)
     count, strays, stray_at = _scan(data, marks, int(has_index), point[0], places, starts, notes)
-    titles = min(places[0], len(table.titles) + MAX_TITLES + 1) if count else 0
+    titles = (
+        min(places[0], len(data[: schema.start].tobytes().splitlines()) + MAX_TITLES)
+        if count
+        else 0
+    )
     if count == 0 or strays - titles > count:
-        raise _refusal(data, table.start if stray_at < 0 else stray_at, separator, width)
+        raise _refusal(data, schema.start if stray_at < 0 else stray_at, separator, width)
     if count > MAX_OBSERVATIONS:
         raise UnsuitableError(
             f"numbers takes {MAX_OBSERVATIONS:,} rows a block: use smaller blocks"
         )
     filled_rows = count + strays - int(places[0])
-    fault = _fault(data, stray_at, separator, width) if stray_at >= 0 else ""
     return Observations(
-        separator, point, filled_rows, fault, places[:count], starts[:count], notes[:count]
+        separator, point, filled_rows, places[:count], starts[:count], notes[:count]
     )
 
 
-def _numeric_rows(table: Table, separator: bytes) -> list[list[bytes]]:
+def _numeric_rows(schema: Schema, separator: bytes) -> list[list[bytes]]:
     """The first rows that hold numbers alone, less their empty cells."""
-    found = split_rows(as_array(sample(table.data, table.start)), 0, separator)
+    found = split_rows(as_array(sample(schema.data, schema.start)), 0, separator)
     rows = ([cell for cell in cells if cell] for _, cells in found[:200])
     return [row for row in rows if all(map(NUMBER.fullmatch, row))]
 
@@ -76,21 +79,21 @@ def _commonest_width(rows: list[list[bytes]]) -> int:
     return Counter(map(len, rows)).most_common(1)[0][0] if rows else 1
 
 
-def _best_separator(table: Table) -> tuple[bytes, list[list[bytes]]]:
-    """The table's separator and numeric rows, unless its commas turn out to be decimal."""
-    rows, spaced = _numeric_rows(table, table.separator), _numeric_rows(table, b" ")
+def separator_of_numbers(schema: Schema) -> tuple[bytes, list[list[bytes]]]:
+    """The separator and numeric rows, unless its commas turn out to be decimal."""
+    rows, spaced = _numeric_rows(schema, schema.separator), _numeric_rows(schema, b" ")
     tidy, tidy_spaced = (list(map(len, r)).count(_commonest_width(r)) for r in (rows, spaced))
     if tidy_spaced > tidy or (
-        tidy_spaced == tidy and table.separator == b"," and _are_decimals(rows, table)
+        tidy_spaced == tidy and schema.separator == b"," and _are_decimals(rows, schema)
     ):
         return b" ", spaced
-    return table.separator, rows
+    return schema.separator, rows
 
 
-def _are_decimals(rows: list[list[bytes]], table: Table) -> bool:
+def _are_decimals(rows: list[list[bytes]], schema: Schema) -> bool:
     """Whether lines such as `3,14` each hold one number and not two."""
     pairs = [row for row in rows if len(row) == 2]
-    if table.has_columns or not pairs or not all(right.isdigit() for _, right in pairs):
+    if schema.has_columns or not pairs or not all(right.isdigit() for _, right in pairs):
         return False
     if any(left == b"-0" or (len(right) > 1 and right[:1] == b"0") for left, right in pairs):
         return True
@@ -108,9 +111,9 @@ def _decimal_point(rows: list[list[bytes]], separator: bytes) -> bytes:
     return b"," if text.count(b",") + (separator == b";") / 2 > text.count(b".") else b"."
 
 
-def _start_of_row(table: Table, width: int) -> int:
-    found = split_rows(as_array(sample(table.data, table.start)), 0, table.separator)
-    return table.start + next((at for at, cells in found if len(cells) >= width), 0)
+def _start_of_row(schema: Schema, width: int) -> int:
+    found = split_rows(as_array(sample(schema.data, schema.start)), 0, schema.separator)
+    return schema.start + next((at for at, cells in found if len(cells) >= width), 0)
 
 
 def _refusal(data: Bytes, start: int, separator: bytes, width: int) -> UnsuitableError:
@@ -163,6 +166,8 @@ def _scan(
                     starts[count, column], note = at, notes[count, column]
                     note[LENGTH], note[DECIMALS] = stop - at, numeral.decimals
                     note[HIGHEST], note[LOWEST] = significant_places(data, at, numeral)
+        elif mark & MISSING:
+            cells, numeric = cells + 1, False
         elif mark & ROW_END:
             if numeric and cells == skipped + starts.shape[1]:
                 rows[count] = count + strays

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mdlzip.analysis import counts
-from mdlzip.analysis.typesetting import Passage, Table, shown, shown_context
+from mdlzip.analysis.models import counts
+from mdlzip.analysis.report.typesetting import Grid, Passage, shown_context
+from mdlzip.analysis.wording import shown
 from mdlzip.arrays import Floats, Integers
 
 SHOWN_CONTEXTS = 16
@@ -67,21 +68,28 @@ class Transitions:
         for line, row in zip(cells, rows, strict=True):
             line += _every_label(row, labels) if few else [_likeliest(row, labels)]
         if few:
-            return [f"{title}:", Table([*header, *map(shown, labels)], cells)]
-        return [f"{title}:", Table([*header, "likeliest"], cells, left=(0, len(header)))]
+            return [f"{title}:", Grid([*header, *map(shown, labels)], cells)]
+        return [f"{title}:", Grid([*header, "likeliest"], cells, left=(0, len(header)))]
 
 
-def chain_transitions(levels: list[counts.Level], most: int | None = None) -> Transitions:
-    """The observed frequencies after the commonest contexts of the last level."""
-    level = levels[-1]
-    commonest = np.argsort(-level.totals, kind="stable")[:most]
-    rows = []
-    for number, context in zip(commonest, counts.spell(levels, commonest).tolist(), strict=True):
-        followers, seen = level.row(number)
-        total = int(level.totals[number])
-        frequencies = dict(zip(followers.tolist(), (seen / total).tolist(), strict=True))
-        rows.append(Transition(tuple(context), frequencies, total))
-    return Transitions(rows, len(level.contexts))
+def observed_transitions(
+    levels: list[counts.Level], most: int | None = None, is_tree: bool = False
+) -> Transitions:
+    """The frequencies after the commonest contexts of the last level, or of a tree's leaves."""
+    rows, contexts = [], 0
+    for depth in range(0 if is_tree else len(levels) - 1, len(levels)):
+        level = levels[depth]
+        parents = [below.contexts // level.m for below in levels[depth + 1 : depth + 2]]
+        leaves = np.delete(np.arange(len(level.contexts)), parents[0] if parents else [])
+        contexts += len(leaves)
+        commonest = leaves[np.argsort(-level.totals[leaves], kind="stable")[:most]]
+        spelt = counts.spell(levels[: depth + 1], commonest).tolist()
+        for number, context in zip(commonest, spelt, strict=True):
+            followers, seen = level.row(number)
+            total = int(level.totals[number])
+            frequencies = dict(zip(followers.tolist(), (seen / total).tolist(), strict=True))
+            rows.append(Transition(tuple(context), frequencies, total))
+    return Transitions(sorted(rows, key=lambda row: -(row.seen or 0))[:most], contexts)
 
 
 def tree_transitions(

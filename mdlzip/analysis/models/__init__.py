@@ -1,0 +1,1 @@
+"""The models that `fit` returns and `explain` shows."""
