@@ -1,14 +1,15 @@
 """`sorted`: sort the block, cut it into runs, and code each run with a table that part one sent.
 
-    transform   symbols -> the runs of the Burrows–Wheeler column
+    suffixes    symbols -> the Burrows–Wheeler column     (induction is one level of it)
+    transform   the column -> its runs, and back
     runs        a run -> a rank token and a length token
     contexts    a token's history -> a cell of a grid      (scoring chooses how)
     partition   a cell -> a leaf
     tables      a leaf -> integer intervals
     streams     part two
 
-Sequences are sorted as one. Encoding takes 5 to 9 bytes a symbol and decoding 5, or 9 beyond 2^24
-symbols.
+Sequences are sorted as one. Encoding mostly takes 6 to 9 bytes a symbol, but 16 for noise that
+alternates between high and low values. Decoding takes 5, or 9 beyond 2^24 symbols.
 """
 
 from dataclasses import dataclass

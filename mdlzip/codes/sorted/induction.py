@@ -43,7 +43,7 @@ def name_valleys(
     """Count the valleys and their distinct stretches, and fill `starts`.
 
     `valleys` then ends with their positions, and `queues`, which has one place more than `text`,
-    with their names. A name is the rank of a stretch. `heads` is scratch of twice `starts`.
+    with their names. A name is the rank of a stretch. `heads` is scratch: two items a start.
     """
     count = _classify(text, starts, valleys)
     _sort_stretches(text, queues, starts, heads, valleys[len(valleys) - count :])
@@ -84,12 +84,14 @@ def _sort_stretches(
         return
     keys = len(starts) - 2
     _seed(text, queues, starts, heads, valleys)
+    # A symbol's valleys are one group. If it has none, the mark falls where one is due anyway.
     for key in range(0, keys, 2):
         queues[u64(min(i64(heads[u64(key)]), len(text)))] |= np.uint32(1 << _BELOW)
     for key in range(keys):
         heads[2 * key], heads[2 * key + 1] = starts[key], POSITION
     _scan_stretches(text, queues, heads, i64(starts[1]), _UP)
 
+    # The first queues are done with, so valleys go to one list. Large and small suffixes differ.
     listed = 0
     for key in range(0, keys, 2):
         at = u64(2 * key)
@@ -213,7 +215,7 @@ def _seed_by_rank(
     for place in range(len(valleys)):
         prefetch(queues, i64(queues[u64(min(first + place + _AHEAD, len(text)))]) & POSITION)
         queues[u64(i64(queues[u64(first + place)]) & POSITION)] = valleys[place]
-    _seed(text, queues, starts, heads, queues[: len(valleys)])  # None moves down onto another.
+    _seed(text, queues, starts, heads, queues[: len(valleys)])  # They only ever move up.
     for key in range(len(starts)):
         heads[key] = starts[key]
 

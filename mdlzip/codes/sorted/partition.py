@@ -9,12 +9,12 @@ from math import log2
 
 import numpy as np
 
-from mdlzip.arrays import Floats, Integers, i64
+from mdlzip.arrays import Integers, i64, u64
 from mdlzip.codes.sorted.runs import ROW
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError
 from mdlzip.kernels import kernel, step
-from mdlzip.kernels.vectors import load, store
+from mdlzip.kernels.vectors import Vector, load, store, total
 
 MAX_LEAVES = 256
 Grid = tuple[int, int, int]
@@ -25,7 +25,7 @@ _LEAF_BITS = 26.0
 _TOKEN_BITS = 2.0
 
 _SMALL = np.arange(4096)
-_X_LOG_X = _SMALL * np.log2(np.maximum(_SMALL, 1))
+_SAVED_BITS = _SMALL * np.log2(np.maximum(_SMALL, 1)) - _TOKEN_BITS * (_SMALL > 0)
 
 
 class Partition:
@@ -79,7 +79,7 @@ def grow_partition(counts: Integers, grid: Grid) -> Partition:
     # Dearer leaves for a long input, so that the limit is not spent on the first boxes.
     leaf_bits = _LEAF_BITS + counts.sum() / 40_000
     flat = counts.reshape(-1)
-    return Partition(grid, lambda box, _: _best_cut(flat, grid, box, leaf_bits, slices, _X_LOG_X))
+    return Partition(grid, lambda box, _: _best_cut(flat, grid, box, leaf_bits, slices))
 
 
 def _halves(box: Box, cut: int) -> tuple[Box, Box]:
@@ -93,45 +93,56 @@ def _halves(box: Box, cut: int) -> tuple[Box, Box]:
 
 
 @kernel
-def _best_cut(
-    counts: Integers, grid: Grid, box: Box, leaf_bits: float, slices: Integers, x_log_x: Floats
-) -> int:
+def _best_cut(counts: Integers, grid: Grid, box: Box, leaf_bits: float, slices: Integers) -> int:
     """`slices` is scratch: a row for the box, one for each side of a cut, then one a slice."""
     for i in range(len(slices)):
         slices[i] = 0
     first_rows = 3, 3 + grid[0], 3 + grid[0] + grid[1]
     for a in range(box[0], box[1]):
         for b in range(box[2], box[3]):
+            classes = load(slices, ROW, ROW)  # Still zeros.
             for c in range(box[4], box[5]):
                 row = load(counts, ((a * grid[1] + b) * grid[2] + c) * ROW, ROW)
-                for to in (0, first_rows[0] + a, first_rows[1] + b, first_rows[2] + c):
-                    store(slices, to * ROW, load(slices, to * ROW, ROW) + row)
+                _add(slices, first_rows[2] + c, row)
+                classes = classes + row
+            for to in (0, first_rows[0] + a, first_rows[1] + b):
+                _add(slices, to, classes)
 
-    whole = load(slices, 0, ROW)
-    best_bits, best, cut = _table_bits(slices, 0, x_log_x) - leaf_bits, 0, 0
+    whole, tokens = load(slices, 0, ROW), ROW
+    while tokens and slices[tokens - 1] == 0:
+        tokens -= 1
+    best_bits, best, cut = _table_bits(slices, 0, tokens) - leaf_bits, 0, 0
     for axis in range(3):
         low = whole - whole
         for level in range(box[2 * axis], box[2 * axis + 1] - 1):
             cut += 1
-            low = low + load(slices, (first_rows[axis] + level) * ROW, ROW)
+            added = load(slices, (first_rows[axis] + level) * ROW, ROW)
+            if total(added != 0) == 0:  # This cut is as good as the last.
+                continue
+            low = low + added
             store(slices, ROW, low)
             store(slices, 2 * ROW, whole - low)
-            bits = _table_bits(slices, ROW, x_log_x) + _table_bits(slices, 2 * ROW, x_log_x)
+            bits = _table_bits(slices, ROW, tokens) + _table_bits(slices, 2 * ROW, tokens)
             if bits < best_bits:
                 best_bits, best = bits, cut
     return best
 
 
 @step
-def _table_bits(counts: Integers, first: int, x_log_x: Floats) -> float:
+def _add(rows: Integers, row: int, values: Vector) -> None:
+    store(rows, row * ROW, load(rows, row * ROW, ROW) + values)
+
+
+@step
+def _table_bits(counts: Integers, first: int, tokens: int) -> float:
     """About what a row of tokens costs with a table of its own, both parts counted."""
-    seen, bits = 0, 0.0
-    for token in range(ROW):
-        count = i64(counts[first + token])
-        seen += count
-        bits -= x_log_x[count] if count < len(x_log_x) else count * log2(count)
-        bits += _TOKEN_BITS if count else 0.0
-    return bits + seen * log2(max(seen, 1))
+    seen = total(load(counts, first, ROW))
+    bits = seen * log2(max(seen, 1))
+    for place in range(first, first + tokens):
+        count = i64(counts[u64(place)])
+        is_small = count < len(_SAVED_BITS)
+        bits -= _SAVED_BITS[u64(count)] if is_small else count * log2(count) - _TOKEN_BITS
+    return bits
 
 
 @kernel
