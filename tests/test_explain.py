@@ -1,5 +1,6 @@
 import json
 import sys
+from collections import Counter
 from math import e, log2
 from xml.etree import ElementTree
 
@@ -207,3 +208,53 @@ def test_a_number_that_cannot_be_read_is_named(odd, column):
     table = "x,y\n" + "".join(f"{x},{y}\n" for x, y in enumerate(ys))
     notes = mdlzip.explain(table, column=column).as_dict()["reading"]["notes"]
     assert any(f"{odd!r} is not a number" in note for note in notes)
+
+
+def test_each_order_is_shown_under_the_winning_code():
+    explanation = mdlzip.explain(SAMPLES / "gene.fasta", ["markov", "tree"])
+    assert [row.name for row in explanation.orders][:3] == ["tree-0", "tree-1", "tree-2"]
+    assert "The two parts of tree" in [axes.get_title("left") for axes in explanation.plot().axes]
+    assert "a tree only for those that matter" in " ".join(str(explanation).split())
+
+
+def test_the_posterior_is_that_of_the_mixtures_formula():
+    values = chain(60, 2, 1, seed=5, concentration=1)
+
+    def kt_bits(order):
+        counts, bits = Counter(), order + 2 * int(log2(order + 1)) + 1
+        for i in range(order, len(values)):
+            context = tuple(values[i - order : i])
+            bits -= log2((counts[context, values[i]] + 0.5) / (counts[context] + 1))
+            counts.update([context, (context, values[i])])
+        return bits
+
+    posterior = mdlzip.explain(values, "kt").posterior
+    weights = np.array([2.0 ** -kt_bits(order) for order in posterior])
+    assert len(posterior) > 2
+    assert list(posterior.values()) == pytest.approx(weights / weights.sum(), rel=1e-3)
+
+
+def test_the_rows_make_a_frame():
+    explanation = mdlzip.explain(SAMPLES / "weather.txt", "kt")
+    frame = explanation.to_frame()
+    assert frame.total_bits.tolist() == [row.total_bits for row in explanation.hypotheses]
+    assert frame.posterior.sum() == pytest.approx(1)
+
+
+def test_plots_are_named_after_the_columns(tmp_path):
+    clicks = mdlzip.explain(SAMPLES / "clicks.csv", "kt", column="page", group="visit")
+    (heat,) = [axes for axes in clicks.plot(tmp_path / "plot.pdf").axes if axes.images]
+    assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
+    assert heat.get_xlabel() == "next page"
+    assert np.asarray(heat.images[0].get_array()).sum(axis=1) == pytest.approx(1)
+    figure = mdlzip.explain({"age": range(30), "cost $": np.arange(30) / 7}).plot()
+    assert ("age", "cost $") in [(axes.get_xlabel(), axes.get_ylabel()) for axes in figure.axes]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no modes")
+def test_what_is_made_from_a_private_file_is_private(tmp_path):
+    (source := tmp_path / "private.txt").write_text("sun\nrain\n" * 20)
+    source.chmod(0o600)
+    mdlzip.explain(source, "kt", keep=tmp_path).plot(tmp_path / "plot.svg")
+    mdlzip.fit(source).save(tmp_path / "model.json")
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}

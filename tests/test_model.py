@@ -3,6 +3,7 @@ from collections import Counter, defaultdict
 from datetime import date
 from math import log2
 
+import numpy as np
 import pytest
 from sources import ROOT, chain, prose
 
@@ -148,3 +149,113 @@ def test_refusals(tmp_path):
     ]:
         with pytest.raises(MdlzipError, match=message):
             call()
+
+
+@pytest.mark.parametrize(
+    ("name", "order", "n", "new", "bits"),
+    [
+        ("lines", 1, 1000, "sun\nrain\nhail\nsun\n", 64.307743),
+        ("fasta", 2, 6000, ">new\nacg\ntt\n", 12.927721),
+        ("coin", 1, 1000, "HTTH", 3.969579),
+        ("bits", 2, 320, b"\x0f", 7.636918),
+        ("typed", 2, 21, [2, 1, "x"], 9.676266),
+        ("characters", 2, 50, "là où", 9.124635),
+        ("commas", 1, 63, "a,b,c\nb,c\n", 4.438126),
+        ("column", 1, 2510, "Paid Search,home,basket\n", 8.676784),
+    ],
+)
+def test_a_model_saved_by_the_first_release_gives_the_same_prices(name, order, n, new, bits):
+    model = Model.load(ROOT / "tests" / "fixtures" / f"model-{name}.json")
+    assert (model.order, model.n) == (order, n)
+    assert model.codelength(new) == pytest.approx(bits, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "new", "labels"),
+    [
+        ("sky\n" + "light rain\nsun\n" * 9, {}, "sky\nsun\nheavy rain\n", ["sun", "heavy rain"]),
+        ("a;b;b\nb;a\n" * 9, {}, "a;x,y\nb\n", [["a", "x,y"], ["b"]]),
+        ("ab" * 40, {}, "xy\nab\n", [["x", "y"], ["a", "b"]]),
+        ("p,n\na > b,1\nb > a,2\n", {"column": "p"}, "n,p\n1,b>b\n2,a\n", [["b", "b"], ["a"]]),
+        ("t,s\n1,a\n2,b\n3,b\n", {"column": "s", "time": "t"}, "t,s\n2,a\n1,b\n", ["b", "a"]),
+        ("1,a\n1,b\n2,b\n", {"column": 2, "group": 1}, "7,b\n8,a\n7,b\n", [["b", "b"], ["a"]]),
+    ],
+)
+def test_a_model_keeps_its_reading(data, options, new, labels, tmp_path):
+    model = mdlzip.fit(data, 1, **options)
+    model.save(tmp_path / "model.json")
+    loaded = Model.load(tmp_path / "model.json")
+    assert loaded.notes == model.notes
+    assert model.codelength(new) == loaded.codelength(new) == model.codelength(labels)
+
+
+def test_counts_and_the_matrix():
+    model = mdlzip.fit([list("aab"), list("abba"), list("ba")], 1)
+    assert model.counts == {("a",): {"a": 1, "b": 2}, ("b",): {"a": 2, "b": 1}}
+    assert model.transition_matrix == pytest.approx(np.array([[1, 2], [2, 1]]) / 3)
+    assert model.initial == {"a": 2 / 3, "b": 1 / 3}
+    assert model.to_frame().iloc[1].tolist() == [("a",), "b", 2, 2 / 3]
+
+
+@pytest.mark.parametrize(
+    ("order", "code"), [(0, None), (1, None), (3, None), (5, None), (4, "tree")]
+)
+def test_the_stationary_distribution_is_that_of_a_long_sample(order, code):
+    model = mdlzip.fit([chain(1500, 4, 2, concentration=2), [0], [0, 1]], order, code=code)
+    shares = np.bincount(model.sample(40_000, seed=0)) / 40_000
+    assert list(model.stationary.values()) == pytest.approx(shares, abs=0.012)
+
+
+def test_the_long_run_of_periodic_absorbing_and_slow_chains():
+    assert mdlzip.fit(list("abc") * 9 + ["a"], 1).stationary == pytest.approx(
+        dict.fromkeys("abc", 1 / 3)
+    )
+    assert mdlzip.fit(["aa", "bb", "bb", "bb"], 1, separator="").stationary == {
+        "a": 0.25,
+        "b": 0.75,
+    }
+    slow = mdlzip.fit("a" * 30_000 + "b" * 10_000 + "a", 1)
+    assert list(slow.stationary.values()) == pytest.approx([0.75, 0.25], abs=1e-9)
+
+
+def test_a_tree_is_a_model(tmp_path):
+    gene = ROOT / "corpora" / "gene.fasta"
+    mdlzip.fit(gene, code="tree").save(tmp_path / "tree.json")
+    tree, first, second = (
+        Model.load(tmp_path / "tree.json"),
+        mdlzip.fit(gene, 1),
+        mdlzip.fit(gene, 2),
+    )
+    assert {"".join(context) for context in tree.contexts} == {
+        "A",
+        "C",
+        "G",
+        "AT",
+        "CT",
+        "GT",
+        "TT",
+    }
+    assert (tree.predict("GA"), tree.predict("GT")) == (first.predict("A"), second.predict("GT"))
+    assert second.codelength(gene) < tree.codelength(gene) < first.codelength(gene)
+    assert "context tree of depth 2" in str(tree)
+
+
+def test_a_curve_is_a_model(tmp_path):
+    path = ROOT / "corpora" / "curve.csv"
+    mdlzip.fit(path).save(tmp_path / "curve.json")
+    curve = Model.load(tmp_path / "curve.json")
+    assert isinstance(curve, Model) and (curve.order, curve.n) == (3, 200)
+    assert curve.predict([0, 4]) == pytest.approx([10, 2], abs=1)
+    assert np.std(curve.sample([4] * 3000, seed=0)) == pytest.approx(curve.noise, rel=0.05)
+    assert curve.codelength(path) == pytest.approx(mdlzip.explain(path).winner.data_bits, abs=3)
+    assert curve.codelength("x,y\n4,2\n") < curve.codelength("x,y\n4,9\n")
+    assert curve.to_frame().power.tolist() == [0, 1, 2, 3]
+
+
+def test_counting_in_pieces_or_by_sorting_changes_nothing(monkeypatch):
+    expected = mdlzip.fit(SEQUENCES, 3)
+    bits = expected.codelength(SEQUENCES)
+    monkeypatch.setattr("mdlzip.analysis.models.counts._CHUNK", 7)
+    monkeypatch.setattr("mdlzip.analysis.models.counts._DENSE_KEYS", 0)
+    model = mdlzip.fit(SEQUENCES, 3)
+    assert (model.counts, model.codelength(SEQUENCES)) == (expected.counts, pytest.approx(bits))

@@ -16,6 +16,7 @@ from mdlzip.text.marks import (
     SPACE,
     TAB,
     ends_line,
+    text_end,
 )
 
 WHOLE_LINES = b"\n"  # The separator of a table with one cell a row.
@@ -34,7 +35,7 @@ def mark_cells(data: Bytes, start: int, separator: bytes) -> Bytes:
         data = as_array(data.tobytes().replace(separator, _UNIT_SEPARATOR.ljust(len(separator))))
         separator = _UNIT_SEPARATOR
     marks = np.zeros(len(data), np.uint8)
-    _mark_cells(data, start, separator[0], marks)
+    _mark_cells(data[: text_end(data)], start, separator[0], marks)
     return marks
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from mdlzip.arrays import Bytes, i64, u64
 from mdlzip.kernels import kernel
 from mdlzip.text.cells import WHOLE_LINES
-from mdlzip.text.marks import FIRST, INSIDE, ROW_END, SPACE, TAB, ends_line
+from mdlzip.text.marks import FIRST, INSIDE, ROW_END, SPACE, TAB, ends_line, text_end
 from mdlzip.text.schema import Schema, count_strange_rows, sample
+from mdlzip.text.separators import FIGURE
 
 _CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+|\S")
 _WIDEST_WRAP = 256
@@ -92,6 +93,8 @@ def _are_labels(words: list[list[bytes]]) -> bool:
     repeated = len(distinct) <= 0.75 * len(words)
     if len(words) == 1 or max(lengths) == 1:
         return len(words) > 1
+    if all(FIGURE.fullmatch(word) and not word.isdigit() for word in distinct):  # Such as dates.
+        return mean_length < _LONGEST_LABEL
     if _is_wrapped(lengths) and max(lengths) >= 8:
         return repeated and characters >= 8 and max(lengths) < _LONGEST_LABEL
     if mean_length >= _LONGEST_LABEL:
@@ -103,7 +106,7 @@ def _are_labels(words: list[list[bytes]]) -> bool:
 def mark_characters(data: Bytes, start: int, spaces: bool = False) -> Bytes:
     """Flag each UTF-8 character from `start` on, or each byte of none. Spaces only if asked."""
     marks = np.zeros(len(data), np.uint8)
-    _mark_characters(data, start, spaces, marks)
+    _mark_characters(data if spaces else data[: text_end(data)], start, spaces, marks)
     return marks
 
 

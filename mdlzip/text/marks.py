@@ -23,6 +23,12 @@ def text_start(data: Bytes) -> int:
     return len(BOM_UTF8) if data[:3].tobytes() == BOM_UTF8 else 0
 
 
+def text_end(data: Bytes) -> int:
+    """Where the text ends: before the closing fence, if it was copied from Markdown."""
+    _, fence, rest = data[-16:].tobytes().rpartition(b"\n```")
+    return len(data) - (len(fence + rest) - 1 if fence and not rest.strip() else 0)
+
+
 @step
 def item_end(marks: Bytes, first: int) -> int:
     at = first + 1

@@ -5,18 +5,18 @@ cost bits or mislead a report, but the bytes come back all the same.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 
 from mdlzip.arrays import Bytes, as_array
 from mdlzip.text.cells import MISSING_WORDS, WHOLE_LINES, split_rows
-from mdlzip.text.marks import text_start
+from mdlzip.text.marks import text_end, text_start
 from mdlzip.text.separators import DELIMITERS, FIGURE, MAX_TITLES, filled_lines, find_separator
 
 _SAMPLE_BYTES = 16 << 10
-_COMMENTS = re.compile(rb"(?:\s*#[ \t#]+\w[^\r\n]*[\r\n]+|sep=.[\r\n]+)*")
+_COMMENTS = re.compile(rb"(?:\s*#[ \t#]+\w[^\r\n]*[\r\n]+|(?:sep=.|```\w*)[\r\n]+)*")
 # Three words, a colon, or a blank line below: a label seldom has any of these.
 _TITLE = re.compile(rb"\s*\S+ +\S+ +\S|[^\r\n]*+(?:\r\n|\r|\n)[ \t,;]*+[\r\n]|[^\r\n]*:")
 _NUMBERED = re.compile(rb"(\D*)(\d{1,9})")
@@ -72,7 +72,8 @@ def read_schema(
             header_row = first_row - 1  # The name of the only column.
         elif header and rows:
             header_row = max(first_row - 1, 0)
-    first_row = first_row if header_row is None else header_row + 1
+    if header_row is not None:
+        first_row = header_row + 1 + _starts_with_units(rows[header_row + 1 :])
     start = top + (starts[first_row] if first_row < len(rows) else len(text) * bool(rows))
     named = None if header_row is None else rows[header_row]
     return Schema(data, mark, named, top, start, rows[first_row:])
@@ -92,17 +93,25 @@ def lines_above(data: Bytes, start: int) -> list[bytes]:
 
 def sample(data: Bytes, start: int) -> bytes:
     """Enough from `start` to judge by, without a cut last line unless that is most of it."""
-    text = data[start : start + _SAMPLE_BYTES].tobytes()
+    text = data[start : min(start + _SAMPLE_BYTES, text_end(data))].tobytes()
     whole_lines = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
-    is_cut = start + len(text) < len(data)
+    is_cut = len(text) == _SAMPLE_BYTES and start + len(text) < len(data)
     return text[:whole_lines] if is_cut and whole_lines > len(text) // 2 else text
 
 
+def numbered(names: Sequence[bytes]) -> list[int]:
+    """The places of three or more names such as t1, t2, t3 or 1980, 1981, 1982, as they count."""
+    series = defaultdict(list)
+    for place, name in enumerate(names):
+        if match := _NUMBERED.fullmatch(name):
+            series[match[1]].append((int(match[2]), place))
+    longest = max(series.values(), key=len, default=[])
+    is_series = len(dict(longest)) == len(longest) > 2
+    return [place for _, place in sorted(longest)] if is_series else []
+
+
 def are_numbered(names: Sequence[bytes]) -> bool:
-    """Whether names count up, as t1, t2, t3 or 1980, 1981, 1982 do."""
-    parts = [match for name in names if (match := _NUMBERED.fullmatch(name))]
-    rising = all(a[1] == b[1] and int(a[2]) < int(b[2]) for a, b in pairwise(parts))
-    return len(parts) == len(names) > 2 and rising
+    return bool(names) and numbered(names) == list(range(len(names)))
 
 
 def count_strange_rows(rows: Sequence[Sequence[bytes]], new_share: float) -> int:
@@ -148,6 +157,16 @@ def _are_figures(cells: Sequence[bytes]) -> bool:
     return sum(FIGURE.fullmatch(cell) is not None for cell in filled) >= 0.8 * len(filled)
 
 
+def _starts_with_units(rows: list[Row]) -> bool:
+    """Whether the first row of a table has no figures, and nothing that recurs, above figures."""
+    if len(rows) < 3 or max(map(len, rows)) < 2:
+        return False
+    units, below = set(rows[0]) - {b""}, rows[1:]
+    has_figures = any(any(column) and _are_figures(column) for column in zip(*below, strict=False))
+    is_strange = units.isdisjoint(chain(MISSING_WORDS, *below))
+    return has_figures and is_strange and not any(map(FIGURE.fullmatch, units))
+
+
 def _row_naming(rows: list[Row], names: Sequence[bytes]) -> int | None:
     """The row must be as wide as the next, since a title may use the names as words."""
     wanted = {name.lower() for name in names}
@@ -183,7 +202,8 @@ def _find_header(rows: list[Row], separator: bytes) -> int | None:
     for at in range(min(MAX_TITLES + 1, len(rows) - 2)):
         if is_header(at, needs_figures=False):
             # A title may happen to have as many words as the table has columns.
-            return at + is_header(at + 1, needs_figures=True)
+            is_wordy = separator == b" " or b" " in b"".join(rows[at])
+            return at + (is_wordy and is_header(at + 1, needs_figures=True))
     return None
 
 

@@ -14,7 +14,7 @@ from mdlzip.text.schema import sample
 from mdlzip.text.separators import filled_lines, find_path_separator
 
 _PADDING = re.compile(r"^[\s\x00]+|[\s\x00.]+$")
-_BLANK_LINE = re.compile(rb"\n\r?\n(?=[^\s,;])")
+_BLANK_LINE = re.compile(rb'\n(?:(?:"")?[,;\t]+)?\r?\n(?=[^\s,;`])')
 _GLANCE_LABELS = 2000
 
 
@@ -26,10 +26,15 @@ def about_labels(labelled: Labelled) -> Iterator[str]:
         yield f"{word!r} is a label and not a missing value, since it is quoted or a Python string."
     if mark := find_path_separator(map(encoded, texts[:_GLANCE_LABELS])):
         yield f"The labels look like paths: --separator={shlex.quote(decoded(mark))} splits them."
+    yield from about_twins(texts, "labels")
+
+
+def about_twins(texts: list[str], noun: str) -> Iterator[str]:
+    """Name the first two that a person might have meant as one."""
     first: dict[str, str] = {}
     for text in texts:
         if (plain := folded(text)) and first.setdefault(plain, text) != text:
-            yield f"The labels {first[plain]!a} and {text!a} look alike, but count as different."
+            yield f"The {noun} {first[plain]!a} and {text!a} look alike, but count as different."
             return
 
 
@@ -53,4 +58,4 @@ def about_joins(data: Bytes, start: int, dialect: Dialect) -> Iterator[str]:
         elif len(lengths) > 1 and len(set(lengths[:-1])) == 1:
             yield "Each line is a sequence: --wrapped joins them."
     elif not dialect.by_row and _BLANK_LINE.search(data.data, start):
-        yield "Blank lines were passed over: to end a sequence there, write NA."
+        yield "Blank lines were passed over: for a missing value, write NA."

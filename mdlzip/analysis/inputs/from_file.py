@@ -7,7 +7,7 @@ from dataclasses import replace
 from mdlzip.analysis import messages
 from mdlzip.analysis.inputs import cautions, kinds
 from mdlzip.analysis.inputs.content import Content
-from mdlzip.analysis.inputs.from_table import find_points, read_points, read_table, refuse_columns
+from mdlzip.analysis.inputs.from_table import find_points, read_points, read_table
 from mdlzip.analysis.inputs.labels import Labelled, label_characters
 from mdlzip.analysis.inputs.options import Convention, ReadOptions
 from mdlzip.analysis.inputs.reading import Reading
@@ -97,7 +97,7 @@ def _read_columns(data: Bytes, options: ReadOptions) -> Reading:
             parts_columns = options.mark in DELIMITERS[:3] or found.separator not in DELIMITERS
         if not parts_columns:
             schema, options = found, replace(options, separator=None, steps=options.separator)
-    return _with_titles(read_table(FileTable(schema), options), schema)
+    return _read_table(schema, options)
 
 
 def _read_text(data: Bytes, options: ReadOptions) -> Reading | str:
@@ -109,7 +109,7 @@ def _read_text(data: Bytes, options: ReadOptions) -> Reading | str:
         if is_numeric and (reading := _read_numbers(schema, options)):
             return reading
         if schema.header and schema.has_columns and not are_numbered(schema.header):
-            refuse_columns(list(map(decoded, schema.header)))
+            return _read_table(schema, options)
         if options.header is None and options.separator is None:
             kinds.refuse_lone_header(schema)
     is_free = options.symbols is None and options.separator is None and not is_extract(data)
@@ -152,8 +152,10 @@ def _read_numbers(schema: Schema, options: ReadOptions) -> Reading | None:
         parted = read_schema(schema.data, separator, options.header)
     table = FileTable(parted, _width(parted))
     if parted.has_columns and len(table.filled) == 1:
-        empty = next(name for at, name in enumerate(table.names) if name and at not in table.filled)
-        raise MdlzipError(f"there is no data in the column {empty!r}: --column reads another")
+        for name in (
+            name for at, name in enumerate(table.names) if name and at not in table.filled
+        ):
+            raise MdlzipError(f"there is no data in the column {name!r}: --column reads another")
     points = find_points(table, options)
     if table.rows == 1 and len(table.filled) > 2:
         row = table.across(table.filled)[0]
@@ -162,19 +164,30 @@ def _read_numbers(schema: Schema, options: ReadOptions) -> Reading | None:
         raise MdlzipError("numbers must be y alone, or x and y: name them with --column and --x")
     if points is None:
         return None
-    reading = _with_titles(read_points(table, *points, options, schema.data), parted)
+    reading = _with_titles(read_points(table, *points, options, schema.data), table, parted)
     if schema.separator == b"," != parted.separator:
         reading.notes.append("If the commas separate x from y, give --separator , instead.")
     settled = replace(reading.convention.options, separator=decoded(parted.separator))
     return replace(reading, convention=replace(reading.convention, options=settled))
 
 
-def _with_titles(reading: Reading, schema: Schema) -> Reading:
-    """The manner names the columns, so only other lines need a note."""
-    titles = _titles(schema.data, schema.start)
-    is_named = schema.header is not None and (reading.numeric or reading.convention.options.names)
-    reading.notes[:0] = cautions.about_titles(titles[:-1] if is_named else titles)
-    return replace(reading, convention=replace(reading.convention, titles=titles))
+def _read_table(schema: Schema, options: ReadOptions) -> Reading:
+    table = FileTable(schema)
+    return _with_titles(read_table(table, options), table, schema)
+
+
+def _with_titles(reading: Reading, table: FileTable, schema: Schema) -> Reading:
+    """Note the lines that were passed over. A header needs no note if its names were used."""
+    titles, options = _titles(schema.data, schema.start), reading.convention.options
+    others = list(titles)
+    if schema.header and (reading.numeric or options.names or schema.has_columns):
+        name = decoded(schema.header[-1])
+        del others[max((at for at, line in enumerate(titles) if name in line), default=-1)]
+    notes = [*cautions.about_titles(others), *reading.notes]
+    notes += ["Left out the last row, which holds totals."] if table.totals else []
+    if options.group is None and len(table.filled) == 1 and options.steps in (None, "\n"):
+        notes += cautions.about_joins(schema.data, schema.start, Dialect(schema.separator, False))
+    return replace(reading, notes=notes, convention=replace(reading.convention, titles=titles))
 
 
 def _titles(data: Bytes, start: int) -> tuple[str, ...]:

@@ -1,8 +1,6 @@
 """Reading a table: which columns hold the data, and whether they are labels or measurements."""
 
-from collections.abc import Hashable
 from dataclasses import replace
-from typing import NoReturn
 
 import numpy as np
 
@@ -13,11 +11,11 @@ from mdlzip.analysis.inputs.options import Convention, ReadOptions
 from mdlzip.analysis.inputs.reading import Reading
 from mdlzip.analysis.inputs.series import are_measurements, could_be_x, read_series
 from mdlzip.analysis.inputs.table import Table
-from mdlzip.analysis.wording import counted, decoded, encoded, listed, shown
+from mdlzip.analysis.wording import decoded, encoded, listed, shown
 from mdlzip.arrays import Bytes
 from mdlzip.errors import MdlzipError
 from mdlzip.text.cells import WHOLE_LINES
-from mdlzip.text.schema import are_numbered
+from mdlzip.text.schema import numbered
 
 
 def read_table(table: Table, options: ReadOptions) -> Reading:
@@ -35,11 +33,16 @@ def read_table(table: Table, options: ReadOptions) -> Reading:
     if not options.columns and (points := find_points(table, options)):
         return read_points(table, *points, options)
 
-    is_wide = (
-        options.group is not None or options.symbols == "tokens" or has_numbered_columns(table)
-    )
+    is_numbered = len(numbered([encoded(str(name)) for name in table.names])) == len(table.names)
+    is_wide = options.group is not None or options.symbols == "tokens" or is_numbered
     if not is_wide or options.x is not None or options.time is not None:
-        refuse_columns(table.names)
+        # Read whole, it would give its row numbers and its data as symbols of one sequence.
+        raise MdlzipError(
+            f"this is a table with the columns {listed(table.names)}: name the sequence with "
+            "--column, and with --group any column that tells sequences apart. For a curve, name y "
+            "with --column and x with --x. For a sequence a row, name its key with --group, or if "
+            "it has none give --symbols tokens"
+        )
     notes: list[str] = []
     table.refuse_long_rows()
     labelled = sequences.across_rows(table, rest, options.group, notes)
@@ -125,9 +128,7 @@ def read_points(
     series = read_series(y, x, options, table.separator)
     table.refuse_long_rows(series.rows)
     viewed = series.viewed(text)
-    notes += series.notes
-    if lost := len(series.rows) - viewed.symbols.shape.n:
-        notes.append(f"Left out {counted(lost, 'row')} with far more digits than the others.")
+    notes += [*series.notes, *series.losses(viewed)]
     axes = series.axes
     against = shown(axes.x_label) if x else "the row's number"
     if x is None and options.symbols is None and not np.any(series.y % 1):
@@ -140,18 +141,4 @@ def read_points(
         Convention(options=series.options),
         viewed,
         axes,
-    )
-
-
-def has_numbered_columns(table: Table) -> bool:
-    return are_numbered([encoded(str(name)) for name in table.names])
-
-
-def refuse_columns(names: list[Hashable]) -> NoReturn:
-    """Read whole, a table would give its row numbers and its data as symbols of one sequence."""
-    raise MdlzipError(
-        f"this is a table with the columns {listed(names)}: name the sequence with --column, and "
-        "with --group any column that tells sequences apart. For a curve, name y with --column and "
-        "x with --x. For a sequence a row, name its key with --group, or if it has none give "
-        "--symbols tokens"
     )

@@ -14,7 +14,9 @@ from mdlzip.errors import MdlzipError
 _EXPONENT = r"(?:[eE][+-]?[0-9]{1,3})?"
 _PLAIN = rf"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++){_EXPONENT}"
 _ALL_PLAIN = re.compile(rf"(?:{_PLAIN}\n)*+")
-_LOOK_ALIKES = str.maketrans("−–‒﹣－\xa0\u2009\u202f’", "-----   '")
+_LOOK_ALIKES = str.maketrans(
+    "−–‒﹣－\xa0\u2009\u202f’．０１２３４５６７８９", "-----   '.0123456789"
+)
 _UNIT = r"(?: ?[$€£¥₹%] ?)?"
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-]?){_UNIT}(?P<inner>-?)(?P<digits>[0-9.,' ]*[0-9][.,]?)"

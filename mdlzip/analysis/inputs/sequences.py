@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from mdlzip.analysis.inputs.cautions import about_twins
 from mdlzip.analysis.inputs.cells import MISSING, Cells
 from mdlzip.analysis.inputs.dates import read_dates
 from mdlzip.analysis.inputs.labels import Labelled, label_lists, label_sequences
@@ -18,7 +19,7 @@ from mdlzip.analysis.wording import counted, decoded, encoded, listed, quoted, s
 from mdlzip.arrays import Integers
 from mdlzip.errors import MdlzipError
 from mdlzip.text.cells import MISSING_WORDS
-from mdlzip.text.schema import are_numbered
+from mdlzip.text.schema import numbered
 from mdlzip.text.separators import find_path_separator
 
 _TIME_NAME = re.compile(r"(?i).*(?:time|date|stamp).*|t|ts|day|week|month|year|step|wave|seq")
@@ -35,6 +36,7 @@ def down_column(
         notes += _about_times(table, options, np.zeros(min(table.rows, _GLANCE_ROWS)))
         return label_sequences(column, [table.rows])
     groups = np.zeros(table.rows, np.int32) if keys is None else _groups(keys)
+    notes += about_twins(list(map(str, keys.values)), "groups") if keys else ()
     if options.time is None:
         rows = groups.argsort(kind="stable")
         notes += _about_times(table, options, groups)
@@ -49,18 +51,17 @@ def down_column(
 def across_rows(
     table: Table, places: list[int], group: Hashable | None, notes: list[str]
 ) -> Labelled:
-    """A sequence for each row. If the last columns are numbered, the others are not steps."""
+    """A sequence for each row. If some columns are numbered, they alone are its steps."""
     if group is not None and _groups(table.column(table.place(group))).max() + 1 < table.rows:
         raise MdlzipError(
             f"the keys in the column {group!r} repeat, so a row is no sequence: "
             f"name the sequence with --column, from {listed(table.names)}"
         )
-    names = [encoded(str(table.names[place])) for place in places]
-    first = next((at for at in range(len(names))[:_GLANCE_COLUMNS] if are_numbered(names[at:])), 0)
-    if first:
-        others = listed([table.names[place] for place in places[:first]])
-        notes.append(f"Only the numbered columns were read, and not {others}.")
-    return label_sequences(*table.across(places[first:]))
+    steps = [places[at] for at in numbered([encoded(str(table.names[p])) for p in places])]
+    if others := steps and sorted(set(places) - set(steps)):
+        names = listed([table.names[place] for place in others])
+        notes.append(f"Only the numbered columns were read, and not {names}.")
+    return label_sequences(*table.across(steps or places))
 
 
 def path_separator(column: Cells) -> bytes | None:

@@ -1,6 +1,6 @@
 """Measurements from a table: y, against x, a date or the row's number."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -28,6 +28,7 @@ from mdlzip.views.numbers import NumbersView
 FEW_VALUES = 12  # So few distinct numbers are states, not measurements.
 _JUDGED_VALUES = 50_000
 _GLANCED_VALUES = 100
+_FLOAT_ERROR = 1e-12  # Relative. The view keeps 14 digits.
 _SIGMAS = 4  # A correlation this far from 0 is no accident.
 
 
@@ -61,11 +62,22 @@ class Series:
                 return found
         return _viewed(self._extract())
 
+    def losses(self, viewed: Viewed) -> Iterator[str]:
+        """Say what the view has put in the layout, where no model sees it."""
+        _, y = NumbersView.points(viewed.symbols, viewed.side)
+        if lost := len(self.y) - len(y):
+            yield f"Left out {counted(lost, 'row')} with far more digits than the others."
+        elif rounded := np.count_nonzero(np.abs(y - self.y) > _FLOAT_ERROR * np.abs(y).max()):
+            unit = NumbersView.units(viewed.side)[1]
+            yield f"Rounded {counted(int(rounded), 'number')} to steps of {unit:g}, as most are."
+
     def _agrees(self, viewed: Viewed) -> bool:
         theirs = NumbersView.points(viewed.symbols, viewed.side)
         axes = zip((self.x, self.y), theirs, NumbersView.units(viewed.side), strict=True)
         same_size = viewed.symbols.shape.n == len(self.rows)
-        return same_size and all(np.allclose(a, b, 1e-13, 0.51 * unit) for a, b, unit in axes)
+        return same_size and all(
+            np.allclose(a, b, _FLOAT_ERROR, 0.51 * unit) for a, b, unit in axes
+        )
 
     def _extract(self) -> Bytes:
         """Text that holds just these points."""

@@ -1,5 +1,6 @@
 """A table's columns, alike for a file, a DataFrame and a dict."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence, Sized
 from itertools import chain, islice
@@ -15,6 +16,10 @@ from mdlzip.text import marks as flags
 from mdlzip.text.cells import locate_cells, mark_cells, unescape
 from mdlzip.text.labels import number_items
 from mdlzip.text.schema import Schema
+from mdlzip.text.separators import FIGURE
+
+_TOTALS = re.compile(rb'(?i)(?<=[\r\n])"?((?:grand )?totals?:?|sum)"?[,;\t][^\r\n]*[\s,;]*\Z')
+_LAST_ROW_BYTES = 4096
 
 
 class Table(ABC):
@@ -64,6 +69,9 @@ class FileTable(Table):
         """Columns that have no name are numbered from 1, up to `width` or the widest row's."""
         self._data, self.separator = schema.data, schema.separator
         self._marks = mark_cells(schema.data, schema.start, schema.separator)
+        self.totals = _find_totals(schema)
+        if self.totals:
+            self._marks[self.totals.start() :] = 0
         self._starts, self._rows, self._places = locate_cells(self._marks)
         self._widths = self._places[np.diff(self._rows, append=-1) != 0] + 1
         self.rows = len(self._widths)
@@ -84,7 +92,9 @@ class FileTable(Table):
     def across(self, places: Sequence[int]) -> tuple[Cells, Integers]:
         """Empty cells at the end of a row are padding, and not missing values."""
         chosen = np.isin(self._places, places)
-        rows, ranks = self._rows[chosen], np.searchsorted(places, self._places[chosen])
+        rank_of = np.zeros(max(places) + 1, np.int32)
+        rank_of[places] = np.arange(len(places))
+        rows, ranks = self._rows[chosen], rank_of[self._places[chosen]]
         lengths = np.zeros(self.rows, np.int64)
         np.maximum.at(lengths, rows, ranks + 1)
         slots = (lengths.cumsum() - lengths)[rows] + ranks
@@ -109,6 +119,15 @@ class FileTable(Table):
         codes = np.full(size, MISSING, np.int32)
         codes[slots[known]] = numbers
         return Cells(name, codes, [decoded(unescape(text)) for text in texts])
+
+
+def _find_totals(schema: Schema) -> re.Match[bytes] | None:
+    """A last row that adds up the others, as a spreadsheet's may."""
+    if not schema.has_columns or not any(map(FIGURE.fullmatch, chain(*schema.first_rows[:9]))):
+        return None
+    text = schema.data.data
+    found = _TOTALS.search(text, max(len(text) - _LAST_ROW_BYTES, schema.start))
+    return found if found and all(row[0] != found[1] for row in schema.first_rows[:-1]) else None
 
 
 class FrameTable(Table):
