@@ -43,10 +43,11 @@ def folded(text: str) -> str:
     return _PADDING.sub("", normalize("NFKC", text).casefold())
 
 
-def about_titles(titles: Sequence[str]) -> Iterator[str]:
+def about_titles(titles: Sequence[str], has_header: bool = False) -> Iterator[str]:
     if titles:
         more = f" and {counted(len(titles) - 1, 'more line')}" * (len(titles) > 1)
-        yield f"Took {quoted(titles[0])}{more} for a title or header: --no-header keeps all lines."
+        kind = "title" if has_header else "title or header: --no-header keeps all lines"
+        yield f"Took {quoted(titles[0])}{more} for a {kind}."
 
 
 def about_joins(data: Bytes, start: int, dialect: Dialect) -> Iterator[str]:

@@ -183,7 +183,7 @@ def _with_titles(reading: Reading, table: FileTable, schema: Schema) -> Reading:
     if schema.header and (reading.numeric or options.names or schema.has_columns):
         name = decoded(schema.header[-1])
         del others[max((at for at, line in enumerate(titles) if name in line), default=-1)]
-    notes = [*cautions.about_titles(others), *reading.notes]
+    notes = [*cautions.about_titles(others, len(others) < len(titles)), *reading.notes]
     notes += ["Left out the last row, which holds totals."] if table.totals else []
     if options.group is None and len(table.filled) == 1 and options.steps in (None, "\n"):
         notes += cautions.about_joins(schema.data, schema.start, Dialect(schema.separator, False))
