@@ -64,37 +64,40 @@ class Copies(Code):
         data = _padded(symbols)
         n, matches = symbols.shape.n, find_matches(data)
         every = min(n // _LEAST_SAMPLE + 1, _SAMPLE_SHARE)
-        model = cls(ONE_REGIME, _first_guess(symbols))
-        model, bits = cls._for_script(data, model._parse(data, matches, every), ONE_REGIME)
+        script = cls(ONE_REGIME, _first_guess(symbols))._parse(data, matches, every)
+        model, bits = cls._fitted(data, script, ONE_REGIME)
         if bits * every > limit_bits * _SAMPLE_DOUBT + n * _SAMPLE_SLACK_BITS:
             return None
 
         script = model._parse(data, matches)
-        regimes = choose_regimes(batches(data, script, ONE_REGIME), n)
-        model, bits = cls._for_script(data, script, regimes)
+        model, bits = cls._fitted(
+            data, script, choose_regimes(batches(data, script, ONE_REGIME), n)
+        )
         if bits > limit_bits * _PASS_DOUBT:
             return None
 
         del script
         script = model._parse(data, matches)
         del matches
-        model, _ = cls._for_script(data, script, regimes)
+        # Growing the trees once more would gain next to nothing.
+        trees = model.tables.forest, len(model.tables.trees)
+        model, _ = cls._fitted(data, script, model.regimes, trees)
         written, coded = BitWriter(), BitWriter()
         model.write(written)
         model._write_script(data, script, coded)
         return Fit(model, len(written), len(coded), coded)
 
     @classmethod
-    def _for_script(cls, data: Bytes, script: Script, regimes: Regimes) -> tuple[Self, float]:
-        """The best model for these steps, and about what they cost under it."""
-        every = 2 * len(script.tokens) // _MOST_SAMPLES | 1  # Odd, since tokens come in pairs.
-        parts = ([part[::every].copy() for part in b[:3]] for b in batches(data, script, regimes))
-        forest, nodes = grow(*map(np.concatenate, zip(*parts, strict=True)))
+    def _fitted(
+        cls, data: Bytes, script: Script, regimes: Regimes, trees: tuple[Forest, int] | None = None
+    ) -> tuple[Self, float]:
+        """The best model for these steps, with any `trees` given, and about what the steps cost."""
+        forest, nodes = trees or _grown(data, script, regimes)
         jumps, counts = jump_table(forest, nodes), np.zeros((nodes, ROW), np.int64)
-        bits: float = sum(
+        plain_bits = sum(
             count_tokens(b, jumps, counts.ravel()) for b in batches(data, script, regimes)
         )
-        bits += _x_log_x(counts.sum(axis=1)) - _x_log_x(counts)
+        bits = plain_bits + _x_log_x(counts.sum(axis=1)) - _x_log_x(counts)
         return cls(regimes, Tables.fit(forest, counts.ravel())), bits
 
     def write(self, out: BitWriter) -> None:
@@ -135,6 +138,12 @@ class Copies(Code):
         most_bits = 48 * (len(script.tokens) + 2 * len(script.numbers))
         lookup = self._jumps(), self.tables.cumulative()
         write_stream(batches(data, script, self.regimes), lookup, most_bits, out)
+
+
+def _grown(data: Bytes, script: Script, regimes: Regimes) -> tuple[Forest, int]:
+    every = 2 * len(script.tokens) // _MOST_SAMPLES | 1  # Odd, since tokens mostly come in pairs.
+    parts = ([part[::every].copy() for part in b[:3]] for b in batches(data, script, regimes))
+    return grow(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _first_guess(symbols: Symbols) -> Tables:

@@ -18,14 +18,15 @@ from mdlzip.codes.copies.trees import (
     may_ask,
 )
 from mdlzip.kernels import kernel, step
-from mdlzip.kernels.vectors import aligned_zeros, load, store
+from mdlzip.kernels.vectors import aligned_zeros, convert, load, store
 
 # About what a cut adds to part one: in all, and for a token that occurs c times, a + b log c.
 _CUT_BITS = 16.0
 _TOKEN_BITS = 0.5, 0.45
+_PENDING = 128  # So many samples of a token are counted in bytes, then added to the rest.
 _DEEPEST = 32  # The smaller side of a cut is grown first, so only log n nodes wait.
 
-_ANSWERS_OF_BYTE = ANSWERS.T.astype(np.int32).ravel()
+_ANSWERS_OF_BYTE = ANSWERS.T.ravel()
 _SMALL = np.arange(4096)
 _X_LOG_X = _SMALL * np.log2(np.maximum(_SMALL, 1))
 
@@ -38,6 +39,7 @@ class _Stack(NamedTuple):
     nodes: Integers  # Each one, and where its samples start and stop.
     counts: Integers  # [node, token], flat.
     yeses: Integers  # [node, token, question], flat: how many of those answer "yes".
+    pending: Bytes  # [token, question], flat: the same, for the latest samples.
 
 
 def grow(trees: Bytes, contexts: Integers, tokens: Bytes) -> tuple[Forest, int]:
@@ -48,6 +50,7 @@ def grow(trees: Bytes, contexts: Integers, tokens: Bytes) -> tuple[Forest, int]:
         np.empty((_DEEPEST, 3), np.int64),
         np.empty(_DEEPEST * ROW, np.int64),
         aligned_zeros(_DEEPEST * ROW * QUESTIONS, np.int32),
+        aligned_zeros(ROW * QUESTIONS, np.uint8),
     )
     forest, samples = Forest.roots(), (contexts[order], tokens[order])
     return forest, _grow(forest, samples, bounds, stack, np.empty((2, ASKS)), _X_LOG_X)
@@ -83,23 +86,37 @@ def _grow(
 @step
 def _tally(samples: Samples, start: int, stop: int, stack: _Stack, top: int, kinds: int) -> None:
     """Count the top node's samples. The node below had its parent's counts, and keeps the rest."""
-    (contexts, tokens), (_, counts, yeses) = samples, stack
+    (contexts, tokens), (_, counts, yeses, pending) = samples, stack
     for row in range(top * ROW, top * ROW + kinds):
         counts[row] = 0
-    for at in range(top * ROW * QUESTIONS, (top * ROW + kinds) * QUESTIONS):
-        yeses[u64(at)] = 0
     for i in range(start, stop):
-        row, context = top * ROW + i64(tokens[u64(i)]), contexts[u64(i)]
-        counts[u64(row)] += 1
+        token, context = i64(tokens[u64(i)]), contexts[u64(i)]
         for byte in range(8):
-            at, value = row * QUESTIONS + byte * ASKS, i64(context >> u64(8 * byte) & u64(255))
-            store(yeses, at, load(yeses, at, ASKS) + load(_ANSWERS_OF_BYTE, value * ASKS, ASKS))
-    for row in range(top * ROW, top * ROW + kinds):
+            at, value = token * QUESTIONS + byte * ASKS, i64(context >> u64(8 * byte) & u64(255))
+            store(pending, at, load(pending, at, ASKS) + load(_ANSWERS_OF_BYTE, value * ASKS, ASKS))
+        counts[u64(top * ROW + token)] += 1
+        if counts[u64(top * ROW + token)] & _PENDING - 1 == 0:
+            _add_pending(stack, top, token, counts[top * ROW + token] == _PENDING)
+    for token in range(kinds):
+        row = top * ROW + token
+        if counts[row]:
+            _add_pending(stack, top, token, counts[row] < _PENDING)
         if top and counts[row]:
             counts[row - ROW] -= counts[row]
             for at in range(row * QUESTIONS, (row + 1) * QUESTIONS, ASKS):
                 below = at - ROW * QUESTIONS
                 store(yeses, below, load(yeses, below, ASKS) - load(yeses, at, ASKS))
+
+
+@step
+def _add_pending(stack: _Stack, top: int, token: int, is_first: bool) -> None:
+    for at in range(token * QUESTIONS, (token + 1) * QUESTIONS, ASKS):
+        few, to = load(stack.pending, at, ASKS), top * ROW * QUESTIONS + at
+        store(stack.pending, at, few - few)
+        if is_first:
+            store(stack.yeses, to, convert(few, np.int32))
+        else:
+            store(stack.yeses, to, convert(few, np.int32) + load(stack.yeses, to, ASKS))
 
 
 @step
@@ -122,10 +139,15 @@ def _best_question(
         for row in range(top * ROW, top * ROW + kinds):
             count = stack.counts[row]
             if count:
+                first = row * QUESTIONS + byte * ASKS
                 for ask in range(ASKS):
-                    yes = i64(stack.yeses[u64(row * QUESTIONS + byte * ASKS + ask)])
-                    sums[0, ask] += yes
-                    sums[1, ask] += _x_log_x(yes, table) + _x_log_x(count - yes, table)
+                    sums[0, ask] += stack.yeses[u64(first + ask)]
+                for ask in range(ASKS if count > 1 else 0):
+                    yes = i64(stack.yeses[u64(first + ask)])
+                    if count < len(table):
+                        sums[1, ask] += table[u64(yes)] + table[u64(count - yes)]
+                    else:
+                        sums[1, ask] += _x_log_x(yes, table) + _x_log_x(count - yes, table)
         for ask in range(ASKS):
             yes = i64(sums[0, ask])
             bits = _x_log_x(yes, table) + _x_log_x(seen - yes, table) - sums[1, ask]

@@ -25,7 +25,7 @@ PRICE_OF_BIT = 32
 _UNIT = 64  # The weight of a token that occurs once.
 _PRIOR = 60 * _UNIT
 _MAX_ROOT = (1 << 13) - 1  # A root's weights then sum to less than 2^39.
-_MAX_LEVEL = 4095  # Its cube then has room for 24 more bits.
+_LEVEL_DIGITS = 12  # A level's cube then has room for 24 more bits.
 _SIZES, _LEANS = 6, 5
 
 # Where each kind of flag is counted. A question's eight digits come first.
@@ -37,6 +37,7 @@ _PLACES = _ROOTS + _SIZES * MAX_DIGITS
 
 Channel: TypeAlias = tuple[Words, Integers, bool]  # The stream, its answers' counts, and decoding.
 _NODE_WORK = 3000
+_POWERS = 1 << np.arange(16)
 _NO_COUNTS = np.empty(0, np.int64)
 _OFFSET_BITS = 2.5  # About what each doubling of a level's distance from its guess costs.
 
@@ -153,10 +154,8 @@ def _code_question(
 
 @step
 def _digits(value: int) -> int:
-    digits = 0
-    while value >> digits:
-        digits += 1
-    return digits
+    """The number of binary digits, up to 16."""
+    return total(load(_POWERS, 0, 16) <= value)
 
 
 @step
@@ -221,9 +220,10 @@ def _code_shares(
 def _levels(weight: int) -> int:
     """About 0.87 √count, and at least 2."""
     square, root = 3 * weight // (4 * _UNIT) + 4, i64(0)
-    for digit in range(_digits(square) // 2, -1, -1):
-        root += 1 << digit if (root + (1 << digit)) ** 2 <= square else 0
-    return min(root, _MAX_LEVEL)
+    for digit in range(_LEVEL_DIGITS - 1, -1, -1):
+        trial = root + (1 << digit)
+        root += i64(trial * trial <= square) << digit
+    return root
 
 
 @step
