@@ -15,7 +15,6 @@ from mdlzip.analysis import ranking
 from mdlzip.analysis.inputs import reader
 from mdlzip.analysis.report import plots
 from mdlzip.cli.program import run
-from mdlzip.registry import CODES
 
 SAMPLES = ROOT / "corpora"
 PARTS = ("code", "symbols", "order", "header_bits", "layout_bits", "model_bits", "data_bits")
@@ -55,7 +54,10 @@ def test_kept_files_hold_the_extracted_sequences(tmp_path):
 
 def test_every_code_that_takes_the_symbols_has_a_row():
     rows = mdlzip.explain(coin()).hypotheses
-    assert {row.code for row in rows} == {name for name in CODES if not CODES[name].numeric}
+    assert {row.code for row in rows} == {
+        *("stored", "markov", "mml", "huffman", "tree", "sorted", "kt", "nml", "ctw", "mix")
+    }
+    assert "copies" in [row.code for row in mdlzip.explain(coin(), "best").hypotheses]
 
 
 def test_code_narrows_the_table_and_the_null_theory_stays():

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from collections import Counter, defaultdict
 from datetime import date
 from math import log2
@@ -250,6 +251,17 @@ def test_a_curve_is_a_model(tmp_path):
     assert curve.codelength(path) == pytest.approx(mdlzip.explain(path).winner.data_bits, abs=3)
     assert curve.codelength("x,y\n4,2\n") < curve.codelength("x,y\n4,9\n")
     assert curve.to_frame().power.tolist() == [0, 1, 2, 3]
+
+
+def test_dna_takes_few_bytes_a_symbol():
+    bases = np.frombuffer(b"ACGT", np.uint8)[np.random.default_rng(0).integers(0, 4, 1 << 21)]
+    text = b">x\n" + bases.tobytes()
+    mdlzip.fit(text[:999], 5)
+    tracemalloc.start()
+    mdlzip.fit(text, 5).codelength(text)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 12 * len(bases)
 
 
 def test_counting_in_pieces_or_by_sorting_changes_nothing(monkeypatch):

@@ -17,7 +17,7 @@ from mdlzip.analysis.report.typesetting import to_html, to_text
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.options import BEST, Choice
 from mdlzip.output.files import new_file
-from mdlzip.registry import CODES, VIEWS
+from mdlzip.registry import CODES, VIEWS, CodeEntry, Sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,7 +84,9 @@ class Explanation(Findings):
 def _codes(asked: list[str], reading: Reading) -> tuple[list[str], dict[str, str]]:
     """The codes to try, and why any that could take these symbols is left out."""
     codes = [name for name in CODES if VIEWS[reading.viewed.view].gives in CODES[name].takes]
-    if asked and BEST not in asked:
+    if not asked:
+        codes = [name for name in codes if not _only_finds_copies(CODES[name])]
+    elif BEST not in asked:
         if unfit := [name for name in asked if name not in (NULL, *codes)]:
             other = "tokens" if reading.numeric else "numbers"
             raise MdlzipError(
@@ -101,6 +103,11 @@ def _codes(asked: list[str], reading: Reading) -> tuple[list[str], dict[str, str
                 "so run only if asked for with --code"
             )
     return [name for name in codes if name not in left_out], left_out
+
+
+def _only_finds_copies(code: CodeEntry) -> bool:
+    """Such a code says nothing of one symbol's effect on the next, so it runs only if asked for."""
+    return code.sample is Sample.NOTHING and not code.keeps_sequences
 
 
 def _markov_order(reading: Reading, rows: list[Row], asked: int | None) -> int | None:

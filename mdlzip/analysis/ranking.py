@@ -152,7 +152,9 @@ def _other_orders(viewed: Viewed, code: str, rows: list[Row]) -> Iterator[Row]:
     highest = min(max(orders) + NEAR_ORDERS, int(shape.lengths.max()) - 1, MAX_ORDER)
     lowest = 0
     if shape.n > ENCODE_ALL_SYMBOLS:
-        lowest, highest = max(best - NEAR_ORDERS, 0), min(best + NEAR_ORDERS, highest)
+        # Counting deeper is what takes the memory, and a tree was free to go deeper already.
+        past_best = 0 if code == "tree" else 1
+        lowest, highest = max(best - NEAR_ORDERS, 0), min(best + past_best, highest)
     limit_bits = 10 * max(row.total_bits for row in rows) + 10_000
     with suppress(UnsuitableError):
         for order in range(lowest, highest + 1) if shape.m != 1 else ():

@@ -71,6 +71,12 @@ def unescape(cell: bytes) -> bytes:
     return cell.replace(b'""', b'"')
 
 
+def unescape_labels(spellings: list[bytes]) -> list[bytes]:
+    """They stay as they are spelt if two would become one, as stray quotes can make them."""
+    labels = list(map(unescape, spellings))
+    return labels if len(set(labels)) == len(labels) else spellings
+
+
 @step
 def _separates(byte: int, separator: int) -> bool:
     return (byte == separator) | ((separator == SPACE) & (byte == TAB))

@@ -209,12 +209,13 @@ def _find_header(rows: list[Row], separator: bytes) -> int | None:
 
 def _could_be_names(row: Row, below: list[Row]) -> bool:
     names = row[1:] if row[0] == b"" else row  # An index column often has no name.
-    if row[0] and not FIGURE.fullmatch(row[0]) and are_numbered(row[1:]):
-        names = row[:1] if _are_figures([cells[0] for cells in below]) else names
+    if are_numbered(row[1:]) and row[0] and _are_figures([cells[0] for cells in below]):
+        names = row[:1]  # The others may be numbers that recur as data.
     return (
         all(names)
         and len(set(names)) == len(names)
-        and not _are_figures(names[:1] if are_numbered(row[1:]) else names)
+        and not (row[0] and FIGURE.fullmatch(row[0]))
+        and (are_numbered(names) or not _are_figures(names))
         and set(names).isdisjoint(chain.from_iterable(below))
     )
 

@@ -13,7 +13,7 @@ from mdlzip.coding import varints
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.limits import MAX_ALPHABET, MAX_BLOCK_BYTES
-from mdlzip.text.cells import unescape
+from mdlzip.text.cells import unescape_labels
 from mdlzip.text.labels import (
     CHARACTERS,
     EXTRACT,
@@ -95,7 +95,7 @@ class TokensView(View):
     @classmethod
     def labels(cls, side: SideInfo) -> list[bytes]:
         text, bounds = _unpack_labels(side.layout[-1])
-        return [unescape(label.tobytes()) for label in np.split(text, bounds[1:])[:-1]]
+        return unescape_labels([label.tobytes() for label in np.split(text, bounds[1:])[:-1]])
 
 
 def number_labels(

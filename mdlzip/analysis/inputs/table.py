@@ -13,7 +13,7 @@ from mdlzip.analysis.wording import decoded, listed
 from mdlzip.arrays import Integers
 from mdlzip.errors import MdlzipError
 from mdlzip.text import marks as flags
-from mdlzip.text.cells import locate_cells, mark_cells, unescape
+from mdlzip.text.cells import locate_cells, mark_cells, unescape_labels
 from mdlzip.text.labels import number_items
 from mdlzip.text.schema import Schema
 from mdlzip.text.separators import FIGURE
@@ -118,7 +118,7 @@ class FileTable(Table):
         texts = number_items(self._data, marks, numbers, len(numbers)) or []
         codes = np.full(size, MISSING, np.int32)
         codes[slots[known]] = numbers
-        return Cells(name, codes, [decoded(unescape(text)) for text in texts])
+        return Cells(name, codes, list(map(decoded, unescape_labels(texts))))
 
 
 def _find_totals(schema: Schema) -> re.Match[bytes] | None:
