@@ -80,6 +80,9 @@ def test_text_is_read_as_the_fitted_data_was():
     assert gene.codelength(">new\nacg\ntt\n") == gene.codelength(list("ACGTT"))
     letters = mdlzip.fit(prose(2000).decode())
     assert letters.codelength("a a a") == letters.codelength(list("a a a"))
+    pages = mdlzip.fit(["/a.html", "/b.html"] * 9)
+    assert pages.codelength("/a.html") == pages.codelength(["/a.html"])
+    assert pages.predict("") == pages.predict([])
     assert mdlzip.fit([1, 2] * 9).predict(1) == {1: 0, 2: 1}
 
 
@@ -145,6 +148,7 @@ def test_refusals(tmp_path):
         (lambda: mdlzip.fit([None]), "no symbols"),
         (lambda: mdlzip.fit("ab", code="ctw"), "fit takes the codes"),
         (lambda: mdlzip.fit(range(70_000)), "70,000 labels"),
+        (lambda: mdlzip.explain(["x" * 10**6] * 300), "limit"),
         (lambda: mdlzip.fit("ab").sample(-1), "whole number"),
         (lambda: mdlzip.fit([date(2000, 1, 1)]).save(tmp_path / "m"), "only strings and numbers"),
     ]:

@@ -8,7 +8,7 @@ from typing import Any
 from mdlzip.analysis.inputs.cells import is_table
 from mdlzip.analysis.inputs.content import open_content
 from mdlzip.analysis.inputs.from_file import read_through, read_tokens
-from mdlzip.analysis.inputs.labels import Labelled, label_characters
+from mdlzip.analysis.inputs.labels import Labelled, label_characters, label_lists
 from mdlzip.analysis.inputs.options import Convention, ReadOptions
 from mdlzip.analysis.inputs.reader import read
 from mdlzip.analysis.inputs.reading import Reading
@@ -49,6 +49,8 @@ def labels_again(
     Text in which the model's own separator leaves unknown labels is split at another, but only if
     that leaves none.
     """
+    if isinstance(data, str) and data in known:
+        return label_lists([[data]])
     is_plain = all(value is None for value in given.values())
     content = open_content(data) if is_plain else None
     if content is None:

@@ -13,7 +13,7 @@ from mdlzip.analysis.wording import decoded, encoded
 from mdlzip.arrays import Bytes, as_array
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import MdlzipError
-from mdlzip.limits import MAX_ALPHABET
+from mdlzip.limits import MAX_ALPHABET, MAX_BLOCK_BYTES
 from mdlzip.text.characters import mark_characters
 from mdlzip.text.labels import EXTRACT_TITLE
 from mdlzip.views.tokens import number_labels
@@ -35,6 +35,9 @@ class Labelled:
     def extract(self) -> tuple[Bytes, list[bytes]]:
         """Text that holds just these sequences, and how it spells each label between its quotes."""
         spellings = [encoded(text).replace(b'"', b'""') for text in self.texts()]
+        cell_bytes = np.array([len(spelling) + len('"",') for spelling in spellings], np.int64)
+        if len(EXTRACT_TITLE) + self.symbols.counts @ cell_bytes > MAX_BLOCK_BYTES:
+            raise MdlzipError(f"as text, the labels pass the limit of {MAX_BLOCK_BYTES:,} bytes")
         # As Latin-1, since joining bytes takes 80 bytes an item.
         cells = np.array([f'"{spelling.decode("latin-1")}"' for spelling in spellings], object)
         bounds = pairwise([0, *self.symbols.shape.ends.tolist()])

@@ -21,7 +21,7 @@ from mdlzip.arrays import Bytes, Floats, Integers, as_array
 from mdlzip.codes.poly import Poly
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import MdlzipError, UnsuitableError
-from mdlzip.limits import MAX_ALPHABET
+from mdlzip.limits import MAX_ALPHABET, MAX_BLOCK_BYTES
 from mdlzip.text.separators import FIGURE
 from mdlzip.views.numbers import NumbersView
 
@@ -200,6 +200,8 @@ def autocorrelation(values: Floats) -> float:
 
 
 def _viewed(text: Bytes) -> Viewed:
+    if len(text) > MAX_BLOCK_BYTES:
+        raise MdlzipError(f"as text, the numbers pass the limit of {MAX_BLOCK_BYTES:,} bytes")
     symbols, side = NumbersView.split(text)
     return Viewed(text, "numbers", side, symbols)
 

@@ -112,7 +112,8 @@ class FileTable(Table):
         """A column of `size` rows, with the chosen cells at `slots`."""
         starts = self._starts[chosen]
         known = self._marks[starts] & flags.MISSING == 0
-        marks = self._marks & np.uint8(flags.INSIDE)
+        stop = flags.item_end(self._marks, int(starts[-1])) if len(starts) else 0
+        marks = self._marks[:stop] & np.uint8(flags.INSIDE)
         marks[starts[known]] |= flags.FIRST
         numbers = np.empty(np.count_nonzero(known), np.int32)
         texts = number_items(self._data, marks, numbers, len(numbers)) or []
