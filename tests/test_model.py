@@ -179,6 +179,7 @@ def test_a_model_saved_by_the_first_release_gives_the_same_prices(name, order, n
     ("data", "options", "new", "labels"),
     [
         ("sky\n" + "light rain\nsun\n" * 9, {}, "sky\nsun\nheavy rain\n", ["sun", "heavy rain"]),
+        ("sun\n" + "sun\nfog\n" * 9, {"header": True}, "sun\nsun\nfog\n", ["sun", "fog"]),
         ("a;b;b\nb;a\n" * 9, {}, "a;x,y\nb\n", [["a", "x,y"], ["b"]]),
         ("ab" * 40, {}, "xy\nab\n", [["x", "y"], ["a", "b"]]),
         ("p,n\na > b,1\nb > a,2\n", {"column": "p"}, "n,p\n1,b>b\n2,a\n", [["b", "b"], ["a"]]),

@@ -49,7 +49,8 @@ def filled_lines(text: bytes) -> list[bytes]:
 
 def _usage(lines: list[bytes], mark: bytes) -> int:
     """The bytes in the lines that hold `mark`, or 0 if it seems to be a title's or a stray."""
-    holding = [line for line in lines if mark in line and line[:1] != b"|"]  # Not Markdown's bars.
+    # A bar that starts a line is Markdown's.
+    holding = [line for line in lines if mark in line and not mark == line[:1] == b"|"]
     size_bytes = sum(map(len, holding))
     if len(lines) > 2 * MAX_TITLES and not any(mark in line for line in lines[MAX_TITLES + 1 :]):
         return 0

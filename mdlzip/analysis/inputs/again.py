@@ -33,7 +33,7 @@ def read_again(data: Any, convention: Convention, given: dict[str, Any]) -> Read
     if "column" in given or not (content or is_table(data)):
         options = replace(options, **_NO_COLUMNS)
     if content is None:
-        steps = options.steps if hasattr(data, "iloc") else None
+        steps = options.steps if is_table(data) or hasattr(data, "iloc") else None
         return read(data, replace(replace(options, separator=None, steps=steps), **given))
     options, text = replace(options, **given), content.data
     if not options.names and "header" not in given:
@@ -102,9 +102,12 @@ def _has_columns(text: Bytes, options: ReadOptions) -> bool:
 
 
 def _past_titles(text: Bytes, convention: Convention) -> int:
-    start = past_comments(text)
+    """Each title is passed over once, since a label may be spelt as its column's name is."""
+    start, titles = past_comments(text), list(convention.titles)
     for line in sample(text, start).splitlines(keepends=True):
-        if line.strip() and decoded(line.strip()) not in convention.titles:
+        if (title := decoded(line.strip())) in titles:
+            titles.remove(title)
+        elif title:
             break
         start += len(line)
     return start
