@@ -4,7 +4,7 @@ A line says what its entry takes and gives, and what a sample can show of it. Th
 search knows. This module imports none of them until asked, so the command can list them at no cost.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
 from pkgutil import resolve_name
@@ -92,6 +92,7 @@ def _general(number: int, name: str, home: str, sample: Sample, two_part: bool =
     )
 
 
+_COLUMNS: tuple[Kind, ...] = ("labels", "integers")
 _CODES = (
     CodeEntry(0, "stored", "codes.stored:Stored", Sample.NOTHING, quick=True),
     CodeEntry(1, "markov", "codes.markov:Markov", quick=True),
@@ -104,6 +105,7 @@ _CODES = (
     CodeEntry(8, "nml", "codes.nml:Nml", two_part=False),
     CodeEntry(9, "ctw", "codes.ctw:Ctw", two_part=False),
     _general(10, "mix", "codes.mix:Mix", Sample.BELITTLES, two_part=False),
+    replace(_general(11, "network", "codes.network:Network", Sample.NOTHING), takes=_COLUMNS),
     _general(12, "aligned", "codes.aligned:Aligned", Sample.NOTHING),
     _general(13, "copies", "codes.copies:Copies", Sample.NOTHING),
 )
@@ -118,6 +120,9 @@ _TRANSFORMS: tuple[TransformEntry, ...] = (
     FilterEntry(7, "repeats", "filters.repeats:RepeatsFilter", Sample.NOTHING),
     FilterEntry(8, "prefixes", "filters.prefixes:PrefixesFilter", Sample.FLATTERS),
     SplitterEntry(9, "segments", "splitters.segments:Segments"),
+    SplitterEntry(10, "columns", "splitters.records.columns:Columns", gives=_COLUMNS),
+    SplitterEntry(11, "fields", "splitters.records.fields:Fields", gives=_COLUMNS),
+    SplitterEntry(12, "array", "splitters.array:Array", gives=_COLUMNS),
     FilterEntry(13, "words", "filters.words:WordsFilter", Sample.NOTHING),
 )
 

@@ -31,7 +31,7 @@ from bitarray import bitarray
 import mdlzip
 from mdlzip.errors import DamagedError, MdlzipError, TooLargeError, UnsuitableError
 from mdlzip.limits import max_layout_bytes
-from mdlzip.registry import CODES, VIEWS
+from mdlzip.registry import CODES, FILTERS, SPLITTERS, TRANSFORMS, VIEWS
 
 # The rest of mdlzip is imported late, so that atheris can trace it with the JIT off.
 
@@ -56,18 +56,21 @@ def choices() -> Iterator[dict[str, str]]:
     """Each code on each view, and each filter alone and with the others."""
     for code in CODES.values():
         for view in VIEWS.values():
-            if not view.filter and view.numeric == code.numeric:
+            if view.gives in code.takes:
                 yield {"code": code.name, "symbols": view.name}
-    filters = [view.name for view in VIEWS.values() if view.filter]
-    for symbols in sorted({*filters, "+".join(filters[:3])} - {""}):
+    for symbols in (*FILTERS, "+".join(list(FILTERS)[:3])):
         yield {"code": "stored", "symbols": symbols}
+    for symbols in SPLITTERS:
+        yield {"symbols": symbols}
 
 
 def seeds(most_modelled_bytes: int | None = None) -> Iterator[tuple[bytes, bytes]]:
     """Bare messages, each with its original."""
     for choice in choices():
         for sample in SAMPLES:
-            data = sample if choice["code"] == "stored" else sample[:most_modelled_bytes]
+            data = (
+                sample if choice.get("code", "stored") == "stored" else sample[:most_modelled_bytes]
+            )
             with suppress(UnsuitableError):
                 yield mdlzip.compress(data, raw=True, **choice), data
 
@@ -122,9 +125,9 @@ def check_views(data: bytes) -> None:
     """Every view and filter either declines the bytes or restores them."""
     from mdlzip.arrays import as_array
 
-    for entry in VIEWS.values():
+    for entry in (*VIEWS.values(), *FILTERS.values()):
         view, array = entry.load(), as_array(data)
-        if entry.filter:
+        if entry.name in FILTERS:
             splits = [view.split(array, settings) for settings in view.proposals(array)]
         else:
             view.suits(array)
@@ -230,7 +233,7 @@ def run_atheris(
     with atheris.instrument_imports(include=["mdlzip"]):
         for module in ("api", "container.recovery"):
             import_module(f"mdlzip.{module}")
-        for entry in (*CODES.values(), *VIEWS.values()):
+        for entry in (*CODES.values(), *TRANSFORMS.values()):
             entry.load()
     folder = Path("build", "fuzz", check.__name__)  # What one run finds, the next starts from.
     folder.mkdir(parents=True, exist_ok=True)

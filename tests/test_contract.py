@@ -89,8 +89,7 @@ def test_many_sequences_round_trip_at_their_price(name, m):
         assert m > 256
         return
     out = BitWriter()
-    fit.model.write(out)
-    fit.model.encode(symbols, out)
+    fit.write(symbols, out)
     assert len(out) == pytest.approx(fit.bits, abs=6, rel=0.002)
 
     source = BitReader(out.tobytes())

@@ -130,9 +130,9 @@ class BitReader:
         """Say what the present field stands for, should anyone ask."""
         self._meanings[len(self._starts) - 1] = meaning
 
-    def fields(self) -> list[Field]:
-        """The fields read so far that are not empty. Together they cover every bit read."""
-        stops = [start for _, _, start in self._starts[1:]] + [self.position]
+    def fields(self, stop_bit: int) -> list[Field]:
+        """The fields that are not empty. Together they cover every bit up to `stop_bit`."""
+        stops = [start for _, _, start in self._starts[1:]] + [stop_bit]
         return [
             Field(name, part, at, stop - at, self._meanings.get(place))
             for place, ((name, part, at), stop) in enumerate(zip(self._starts, stops, strict=True))

@@ -5,9 +5,9 @@ another column selects. So any column can be given to any other: as its latest v
 record or an earlier one.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from mdlzip.errors import DamagedError
 from mdlzip.kernels import kernel
 from mdlzip.limits import MAX_ALPHABET
 from mdlzip.registry import Kind
+
+Result = TypeVar("Result")
 
 _SELECTING_WORK = 2  # For each row of the selector, in the units of `Budget`.
 
@@ -50,6 +52,7 @@ class Siblings:
         self._model: list[int] = []
         self._records: dict[int, Integers] = {}
         self._counts: dict[int, Integers] = {}
+        self._shared: dict[Hashable, Any] = {}
         first_with: dict[Hashable, int] = {}
         for index, column in enumerate(columns):
             rows = column.rows
@@ -72,9 +75,22 @@ class Siblings:
             return []
         return self.needs(rows.selector) + [rows.selector] * (self.columns[rows.selector].m > 1)
 
-    def in_step(self, one: int, other: int) -> bool:
-        """Whether the two have their values in the same records."""
-        return self._model[one] == self._model[other]
+    def in_step_with(self, index: int) -> list[int]:
+        """The sent columns that have their values in the same records as this one."""
+
+        def group() -> dict[int, list[int]]:
+            groups: dict[int, list[int]] = {}
+            for member in self.sent:
+                groups.setdefault(self._model[member], []).append(member)
+            return groups
+
+        return self.shared("in step", group)[self._model[index]]
+
+    def shared(self, name: Hashable, work_out: Callable[[], Result]) -> Result:
+        """Something that the models of several columns need, worked out once."""
+        if name not in self._shared:
+            self._shared[name] = work_out()
+        return self._shared[name]
 
     def length(self, index: int) -> int:
         rows = self.columns[self._model[index]].rows
@@ -112,7 +128,7 @@ class Siblings:
     def aligned(self, source: int, target: int, picks: Integers | None = None) -> Integers:
         """`source` as it stands at each of `target`'s values, or at those in the rising `picks`."""
         values = self.known(source)
-        if self.in_step(source, target):
+        if self._model[source] == self._model[target]:
             return values if picks is None else values[picks]
         wanted = self.records(target) if picks is None else self.records(target)[picks]
         out = np.empty(len(wanted), np.int64)
@@ -126,7 +142,7 @@ class Place:
 
     siblings: Siblings
     index: int
-    earlier: Sequence[int] = ()
+    earlier: Container[int] = ()
 
 
 def _every(m: int, size_bytes: int) -> bytes | None:

@@ -78,8 +78,7 @@ def likely_strides(data: Bytes) -> list[int]:
     longest = min(_LONGEST_STRIDE, len(data) // _FEWEST_RECORDS)
     if len(data) < 4 * _PROBE_BYTES:
         return []
-    unlike = np.zeros(longest + 2, np.int64)
-    _compare(data, unlike)
+    unlike = unlikeness(data, longest + 1)
     typical = np.median(unlike[1:])
     # How far each distance lies below both neighbours. A row of pixels makes a wide dip.
     dips = np.minimum(unlike[1:-2], unlike[3:]) - unlike[2:-1]
@@ -93,9 +92,15 @@ def likely_strides(data: Bytes) -> list[int]:
     return strides
 
 
+def unlikeness(data: Bytes, longest: int) -> Integers:
+    """For each distance, roughly the bits in the differences between bytes that far apart."""
+    unlike = np.zeros(longest + 1, np.int64)
+    _compare(data, unlike)
+    return unlike
+
+
 @kernel
 def _compare(data: Bytes, unlike: Integers) -> None:
-    """For each distance, roughly the bits in the differences between bytes that far apart."""
     room = len(data) - len(unlike) - _PROBE_BYTES
     for start in range(0, room, max(room // _PROBES, _PROBE_BYTES)):
         here = load(data, start, _PROBE_BYTES)

@@ -55,10 +55,11 @@ class Decoded:
     data: Bytes
     outline: Outline
     _source: BitReader
+    _stop_bit: int
 
     @cached_property
     def fields(self) -> list[Field]:
-        return self._source.fields()
+        return self._source.fields(self._stop_bit)
 
     def bits(self, part: Part) -> int:
         return sum(field.bits for field in self.fields if field.part == part)
@@ -66,7 +67,8 @@ class Decoded:
 
 def read_message(source: BitReader, max_bytes: int) -> Decoded:
     """Decode the message ahead, of at most `max_bytes`."""
-    return Decoded(*_Tree(source, max_bytes).node(max_bytes), source)
+    data, outline = _Tree(source, max_bytes).node(max_bytes)
+    return Decoded(data, outline, source, source.position)
 
 
 class _Filtering(NamedTuple):

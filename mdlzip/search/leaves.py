@@ -19,13 +19,14 @@ def fit_columns(siblings: Siblings, scope: Scope) -> tuple[Leaf, ...]:
     if not siblings.sent:
         return ()
     code, *_ = scope.taking("integers")
-    order, leaves = code.load().arrange(siblings), []
-    for turn, index in enumerate(order):
+    earlier, leaves = set[int](), []
+    for index in code.load().arrange(siblings):
         values = siblings.values[index]
-        symbols = Symbols(values, Shape.column(len(values), Place(siblings, index, order[:turn])))
+        symbols = Symbols(values, Shape.column(len(values), Place(siblings, index, earlier)))
         fit = code.load().fit(symbols, scope.order)
         assert fit
         leaves.append(Leaf(index, symbols, code, fit))
+        earlier.add(index)
     least_bits = max(policy.RIVALS_BITS, policy.RIVALS_SHARE * sum(leaf.bits for leaf in leaves))
     return challenge(leaves, scope, 0 if scope.extreme else least_bits)
 
