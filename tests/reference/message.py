@@ -1,4 +1,4 @@
-"""The message: stages, code, n, alphabet, model and data."""
+"""The message: a tree of stages, leaves and branches. The limits on sizes are not checked."""
 
 from contextlib import contextmanager
 from importlib import import_module
@@ -14,16 +14,15 @@ VIEWS = dict(
         ["bytes", "bits", "fasta", "tokens", "numbers", "stride", "x86", "repeats", "prefixes"]
     )
 )
-VIEWS |= {9: "segments"}
-VIEWS |= {13: "words"}
+VIEWS |= {9: "segments", 10: "columns", 11: "fields", 12: "array", 13: "words"}
 FILTERS = ["stride", "x86", "repeats", "prefixes", "words"]
-SPLITTERS = ["segments"]
+SPLITTERS = ["segments", "columns", "fields", "array"]
 CODES = dict(
     enumerate(
         ["stored", "markov", "mml", "huffman", "tree", "poly", "sorted", "kt", "nml", "ctw", "mix"]
     )
 )
-CODES |= {12: "aligned", 13: "copies"}
+CODES |= {11: "network", 12: "aligned", 13: "copies"}
 
 
 def decode_raw(blob):
@@ -80,9 +79,9 @@ def sized(reader, says=True):
 
 
 def read_branch(reader, splitter, side, depth):
-    assert depth <= 3
-    parts = []
-    for _ in range(reader.natural()):
+    count, parts = reader.natural(), []
+    assert depth <= 3 and count <= 4096
+    for _ in range(count):
         with sized(reader):
             parts.append(read_message(reader, depth=depth))
     columns = Columns(splitter.columns(side, parts))
