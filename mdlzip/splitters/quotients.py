@@ -13,6 +13,7 @@ from mdlzip.splitters.units import Units, as_floats, spell, unspell
 _SAMPLE, _LEVELS_SAMPLE = 256, 2048
 _FEWEST_VALUES = 16  # Fewer cannot pay for units.
 _FEWEST_KINDS = 12  # Among fewer different values, a factor that only most share is mere chance.
+_SCATTER = np.arange(1024) ** 2 * 0x9E3779B1 & 0xFFFFFFFF
 _PLACES = np.arange(19)[:, None]
 _SINGLE_BITS = 24  # A float32 holds so many binary digits.
 _ROUND_FACTORS = [60, 3600, *(digit * 10**power for power in range(1, 13) for digit in (1, 5)), 25]
@@ -49,9 +50,8 @@ def split_numbers(
 
 
 def thinned(values: Integers, count: int) -> Integers:
-    """About `count`, at a step that shares no small factor with any period in the data."""
-    step = len(values) // count + 1
-    return values[:: next(s for s in range(step, 2 * step + 9) if s == 1 or np.gcd(s, 210) == 1)]
+    """At most `count`, scattered, so that no period in the data passes for a common factor."""
+    return values if len(values) <= count else values[_SCATTER[:count] * len(values) >> 32]
 
 
 def find_decimals(sample: Integers, float_bytes: int, places: int = 0) -> Units:
@@ -118,7 +118,7 @@ def _usual_factor(whole: Integers, exact: int, n: int) -> int:
 
 def _repeats(quotients: Integers) -> bool:
     """Whether a sample has few different values, and those far apart."""
-    kinds = np.unique(sample := thinned(quotients, _LEVELS_SAMPLE))
+    kinds = np.unique(sample := quotients[:: len(quotients) // _LEVELS_SAMPLE + 1])
     few = len(kinds) < len(sample) * (0.9 if len(sample) < len(quotients) / 4 else 0.7)
     return few and len(kinds) > 2 and (np.diff(kinds) == 1).mean() < 0.5
 

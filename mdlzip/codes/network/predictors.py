@@ -24,6 +24,8 @@ _FEWEST_TO_REGRESS, _FEWEST_DIGITS = 100, 0.7
 _SHORT_LAGS, _LONG_LAGS, _LONG_COLUMN = 4, 32, 1 << 15
 _MOST_REGRESSORS = 40
 _LONGEST_PERIOD, _PROBES = 1 << 13, 96
+_DIP_DIGITS = 0.6
+_PAIR_ROWS = 24
 
 # A move adds to the prediction: so much of a source, of the value before it, and of our own last.
 MOVES = np.array([(1, 0, 0), (-1, 0, 0), (1, -1, 0), (-1, 1, 0), (1, 0, -1)])
@@ -68,7 +70,8 @@ def median(values: Integers) -> int:
     return int(few[len(few) // 2])
 
 
-def find_period(values: Integers) -> int:
+def find_period(values: Integers, rows_only: bool = False) -> int:
+    """With `rows_only`, one at which values are about as alike as neighbours, as in an image."""
     longest = min(_LONGEST_PERIOD, len(values) // 8)
     if longest < 32:
         return 0
@@ -76,13 +79,12 @@ def find_period(values: Integers) -> int:
     _unlikeness(values, digits)
     digits = digits[::-1]  # Of lag 1, 2, …
     # Neighbours are alike in any smooth column. A period is a dip after a rise.
-    dips = np.maximum.accumulate(digits) - digits
-    deep = dips > 0.6 * _PROBES
+    deep = np.maximum.accumulate(digits) - digits > _DIP_DIGITS * _PROBES
+    deep &= digits <= digits[_SHORT_LAGS] if rows_only else True
     deep[:_SHORT_LAGS] = False
     if not deep.any():
         return 0
-    least = digits[deep].min()
-    first = int((deep & (digits <= least + _PROBES // 8)).argmax())
+    first = int((deep & (digits <= digits[deep].min() + _PROBES // 8)).argmax())
     return first + 1 + int(digits[first : first + 4].argmin())
 
 
@@ -130,6 +132,32 @@ def price_moves(
             digits[place, move] = total / len(errors)
 
 
+@kernel
+def _best_pair(errors: Integers, now: Integers, rows: Integers, changes: Integers) -> tuple[int, int]:
+    """Two sources that together account for the errors' changes, though neither may alone.
+
+    Give one of them, as its place in `rows`, and its sign, which is 0 if there are none.
+    """
+    for k in range(_PAIR_ROWS):
+        i, j = k * (len(errors) // 2) // _PAIR_ROWS, len(errors) // 2
+        changes[len(rows), k] = errors[i + j] - errors[i]
+        for place in range(len(rows)):
+            changes[place, k] = now[rows[place], i + j] - now[rows[place], i]
+    wanted, best, least = changes[len(rows)], (0, 0), 0
+    for k in range(_PAIR_ROWS):
+        least += _digits(wanted[k])
+    least = least * 2 // 3
+    for one in range(len(rows)):
+        for other in range(one):
+            for sign, other_sign in ((1, 1), (1, -1), (-1, 1)):
+                total = 0
+                for k in range(_PAIR_ROWS):
+                    total += _digits(wanted[k] - sign * changes[one, k] - other_sign * changes[other, k])
+                if total < least:
+                    best, least = (one, sign), total
+    return best
+
+
 def mean_digits(errors: Integers) -> float:
     return float(np.frexp(errors - median(errors))[1].mean())
 
@@ -144,10 +172,21 @@ class _Regression:
         self.rows = target.givens[~sample.is_label[target.givens]]
         self.seasonal = [period + near for near in (0, -1, 1, -2, 2, period)] if period else []
 
+    def starts(self) -> list[Weights]:
+        """Nothing, the value before, and the first of any pair of terms."""
+        starts: list[Weights] = [Counter(), Counter({(OWN, 1): 1})]
+        if len(self.rows) > 1:
+            sample, changes = self.target.sample, np.empty((len(self.rows) + 1, _PAIR_ROWS), np.int64)
+            place, sign = _best_pair(self.wanted, sample.thinned[0], self.rows, changes)
+            starts += [Counter({(sample.sources[self.rows[place]], 0): sign})] * abs(sign)
+        return starts
+
     def by_unit_moves(self, weights: Weights) -> tuple[Weights, Integers, float]:
-        """Add terms to `weights`, which has at most our own last value. Give the errors too."""
+        """Add to `weights`, of our last value or a sibling's present one. Give the errors too."""
         target, sample = self.target, self.target.sample
         errors = self.wanted - weights[OWN, 1] * self.previous
+        for (source, _), weight in weights.items():
+            errors -= weight * sample.thinned[0][sample.row_of[source]] if source != OWN else 0
         digits, lags = mean_digits(errors), [1, *self.seasonal[:1]]
         own = [np.array([target.own(lag + back, self.picks) for lag in lags]) for back in (0, 1)]
         sets = (own[0], own[1], np.arange(len(lags))), (*sample.thinned, self.rows)
@@ -269,7 +308,7 @@ def _centred(target: Target, weights: Weights, precision: int = 0) -> Predictor:
 def propose_predictors(target: Target) -> list[Predictor]:
     """The simplest first."""
     regression = _Regression(target)
-    found = [regression.by_unit_moves(Counter(start)) for start in ({}, {(OWN, 1): 1})]
+    found = [regression.by_unit_moves(start) for start in regression.starts()]
     weights, errors, digits = min(found, key=lambda result: result[2])
     predictors = [_centred(target, start) for start in (Counter(), *(w for w, _, _ in found))]
     if target.sample.n >= _FEWEST_TO_REGRESS and digits > _FEWEST_DIGITS:

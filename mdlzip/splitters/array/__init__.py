@@ -71,7 +71,7 @@ class Array(Splitter):
                 for label, exception in enumerate(exceptions, 1):
                     labels[values == exception] = label
                 # Closing the gaps would put the rows of an image out of line.
-                filled = int(find_period(values) > 0)
+                filled = int(find_period(values, rows_only=True) > 0)
                 latest = np.flatnonzero(labels == 0)
                 values = values[
                     latest[np.maximum((labels == 0).cumsum() - 1, 0)] if filled else latest

@@ -99,9 +99,11 @@ def _settle(numerals: Numerals, slots: Slots, votes: Integers) -> None:
                 own[SLOT_POINT] | note[POINT],
             )
             is_clock = note[KIND] == t.DECIMAL and 0 <= value <= 2400 and value % 100 < 60
-            own[IS_CLOCK] += (
-                1 if is_clock and not note[DECIMALS] + note[CONTINUED] else -len(values)
-            )
+            if is_clock and not note[DECIMALS] + note[CONTINUED]:
+                own[IS_CLOCK] += i64(value > 100 and value != own[FEWEST])
+                own[FEWEST] = value  # For now, the value before.
+            else:
+                own[IS_CLOCK] = -len(values)
             if note[KIND] != t.TIME:
                 _vote(votes[slot, 0], i64(note[DIGITS]), _is_padded(note))
                 _vote(votes[slot, 1], i64(note[DECIMALS]), _keeps_zeros(note, value))
