@@ -39,9 +39,9 @@ def find_stretches(data: Bytes) -> list[Stretch]:
     firsts = firsts[: _join(counts, fewest_counted, firsts, bits)]
     cuts = [0]
     for left, right in pairwise(firsts.tolist()):
-        start = max((right - 2) * window, cuts[-1] + 1)
+        start = max((right - 2) * window, cuts[-1] + window)
         odds = np.log2(_frequencies(counts[left]) / _frequencies(counts[right]))
-        cuts.append(start + _best_cut(data[start : (right + 2) * window - 1], odds))
+        cuts.append(start + _best_cut(data[start : (right + 1) * window], odds))
     spans = zip(pairwise([*cuts, len(data)]), firsts, strict=True)
     return [Stretch(start, stop, counts[first]) for (start, stop), first in spans]
 

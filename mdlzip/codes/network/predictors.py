@@ -133,7 +133,9 @@ def price_moves(
 
 
 @kernel
-def _best_pair(errors: Integers, now: Integers, rows: Integers, changes: Integers) -> tuple[int, int]:
+def _best_pair(
+    errors: Integers, now: Integers, rows: Integers, changes: Integers
+) -> tuple[int, int]:
     """Two sources that together account for the errors' changes, though neither may alone.
 
     Give one of them, as its place in `rows`, and its sign, which is 0 if there are none.
@@ -152,7 +154,9 @@ def _best_pair(errors: Integers, now: Integers, rows: Integers, changes: Integer
             for sign, other_sign in ((1, 1), (1, -1), (-1, 1)):
                 total = 0
                 for k in range(_PAIR_ROWS):
-                    total += _digits(wanted[k] - sign * changes[one, k] - other_sign * changes[other, k])
+                    total += _digits(
+                        wanted[k] - sign * changes[one, k] - other_sign * changes[other, k]
+                    )
                 if total < least:
                     best, least = (one, sign), total
     return best
@@ -176,7 +180,10 @@ class _Regression:
         """Nothing, the value before, and the first of any pair of terms."""
         starts: list[Weights] = [Counter(), Counter({(OWN, 1): 1})]
         if len(self.rows) > 1:
-            sample, changes = self.target.sample, np.empty((len(self.rows) + 1, _PAIR_ROWS), np.int64)
+            sample, changes = (
+                self.target.sample,
+                np.empty((len(self.rows) + 1, _PAIR_ROWS), np.int64),
+            )
             place, sign = _best_pair(self.wanted, sample.thinned[0], self.rows, changes)
             starts += [Counter({(sample.sources[self.rows[place]], 0): sign})] * abs(sign)
         return starts
@@ -225,7 +232,9 @@ class _Regression:
         given = sample.regressors[(2 * self.rows[:, None] + [0, 1]).ravel()]
         regressors, left = np.concatenate((own, given)), (errors - median(errors)) * 1.0
         most_terms = (MAX_TERMS - len(weights) - 1) // (2 if len(self.rows) else 1)
-        fitted = _robust_fit(regressors, left, sample.n, most_terms)
+        fitted = _robust_fit(
+            regressors, left, _calm(regressors[1 : len(own)]), sample.n, most_terms
+        )
         if not fitted:
             return None
         chosen, slopes, sharpness = fitted
@@ -239,14 +248,20 @@ class _Regression:
         return _centred(target, weights, precision)
 
 
+def _calm(changes: Floats) -> Floats:
+    """Less for a row whose own past is wild, which would otherwise decide the slopes alone."""
+    wildness = np.abs(changes).sum(axis=0)
+    return 1 / (1 + wildness / (3 * np.sort(wildness)[len(wildness) * 3 // 4] + 1))
+
+
 def _robust_fit(
-    regressors: Floats, errors: Floats, n: int, most: int
+    regressors: Floats, errors: Floats, calm: Floats, n: int, most: int
 ) -> tuple[list[int], Floats, float] | None:
     """The regressors that pay, their slopes, and the largest ratio of their spread to the noise."""
     left, chosen = errors, list[int]()
     for _ in range(3):
         noise = float(np.sort(np.abs(left))[len(left) * 3 // 5]) + 0.5
-        root_weights = 1 / np.sqrt(1 + (left / (2 * noise)) ** 2)
+        root_weights = calm / np.sqrt(1 + (left / (2 * noise)) ** 2)
         rows = np.vstack((regressors, errors, np.ones_like(errors))) * root_weights
         if len(regressors) > _MOST_REGRESSORS:
             centred = rows[:-2] - np.outer(rows[:-2] @ rows[-1] / (rows[-1] @ rows[-1]), rows[-1])

@@ -70,12 +70,12 @@ class Array(Splitter):
                 labels = np.zeros(len(values), np.int64)
                 for label, exception in enumerate(exceptions, 1):
                     labels[values == exception] = label
+                is_number = labels == 0
+                closed = values[is_number]
+                values = closed[np.maximum(is_number.cumsum() - 1, 0)]
                 # Closing the gaps would put the rows of an image out of line.
                 filled = int(find_period(values, rows_only=True) > 0)
-                latest = np.flatnonzero(labels == 0)
-                values = values[
-                    latest[np.maximum((labels == 0).cumsum() - 1, 0)] if filled else latest
-                ]
+                values = values if filled else closed
                 rest.append(_elements(exceptions, element).view(np.uint8))
                 columns.append(labels)
             units, own = split_numbers(values, element.float_bytes)

@@ -173,10 +173,16 @@ def _time_of(value: int, scale: int, last: _Time) -> _Time:
 
 
 @step
+def digit_count(number: int) -> int:
+    """Of an unsigned number. Zero has none."""
+    count = bit_length(number) * 1233 >> 12  # The logarithm to base ten, or one more.
+    return count + i64(number >= TENS[u64(count)])
+
+
+@step
 def _digits(number: int, width: int, out: Bytes, size: int) -> int:
     """At least `width` digits, four at a time. It may spoil the three bytes after them."""
-    count = bit_length(number) * 1233 >> 12  # The logarithm to base ten, or one more.
-    count = max(count + i64(number >= TENS[u64(count)]), width)
+    count = max(digit_count(number), width, 1)
     left = count - 1 & -4
     lead, stop = count - left, size + count
     while left > 0:

@@ -14,6 +14,7 @@ from mdlzip.splitters.units import Units
 _TYPES = {t.CLOCK: "clock time", t.HEX: "hex", t.UPPER_HEX: "hex", t.ADDRESS: "address"}
 _TYPES |= {t.TIME: "time"}
 _KEY = re.compile(r'"([^"]*)"\s*:[\s\[]*$')
+_NUMBER = re.compile(r"[-+.:/\d]+")
 _LONGEST_NAME, _MOST_HEADERS = 24, 64
 
 
@@ -64,15 +65,20 @@ def _header(program: Program, cells: list[int], first_use: dict[int, int]) -> di
     if len(separator) != 1 or separator in '"\r\n':
         return {}
     shapes = program.firsts[: program.first_templates[1] + 1]
+    source = program.source.tobytes()
     for first in shapes[:-1][np.diff(shapes) == 1][:_MOST_HEADERS].tolist():
         line = _text(program, first).removeprefix("\ufeff").strip("\r\n")
         try:
             (row,) = csv.reader([line], delimiter=separator, skipinitialspace=separator == " ")
         except csv.Error:
             continue
-        if len(row) == len(cells) and not any(re.fullmatch(r"[-+.\d]+", name) for name in row):
+        if len(row) == len(cells) and not any(_is_value(name, source) for name in row):
             return {field: name for field, name in zip(cells, row, strict=True) if name}
     return {}
+
+
+def _is_value(name: str, source: bytes) -> bool:
+    return bool(name) and (bool(_NUMBER.fullmatch(name)) or f"\n{name}\n".encode() in source)
 
 
 def _parts(program: Program, sizes: list[int], names: dict[int, str]) -> list[Caption]:

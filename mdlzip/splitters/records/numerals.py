@@ -16,17 +16,21 @@ from mdlzip.splitters.records import templates as t
 from mdlzip.splitters.records.cells import FIRST, LAST, TAG
 from mdlzip.splitters.records.templates import MAX_DIGITS, ZERO
 from mdlzip.splitters.records.times import MAX_FRACTION, PARTS, find_moment, is_day_first, is_digit
+from mdlzip.text.marks import QUOTE
 
 # What is noted of a numeral's spelling. For a time, DIGITS and POINT are its two formats.
-KIND, DIGITS, DECIMALS, POINT, PADDED, CONTINUED, DATE_BYTES, _NOTES = range(8)
+# For hex, POINT is 1 for upper case, 2 for lower case, and 0 if it has no letters.
+KIND, DIGITS, DECIMALS, POINT, PADDED, CONTINUED, DATE_BYTES, OWN_SCALE, _NOTES = range(9)
 
 # The first decimals of a long numeral follow a trend and the others are noise, or repeat. So the
 # rest is a numeral of its own, and any column's integers fit in 64 bits.
 _MOST_DECIMALS, _MOST_WHOLE_DIGITS = 8, 10
+_LONG = 10**12  # A numeral is long if its digits, as one integer, reach this.
 _MOST_HEX_DIGITS, _FEWEST_HEX_DIGITS = 16, 7
 _MIXER, _COLUMN_MIXER = 0x1E3779B97F4A7C15, 0x2545F4914F6CDD1D
 
 _DIGIT, _LOWER_HEX, _UPPER_HEX, _LETTER, _STARTS_NAME = 1, 2, 4, 8, 16
+_HEX = _DIGIT | _LOWER_HEX | _UPPER_HEX
 _CLASSES = np.zeros(256, np.uint8)
 _CLASSES[[byte for byte in range(256) if byte > 127 or chr(byte).isalpha()]] = _LETTER
 _CLASSES[list(b"0123456789")] = _DIGIT
@@ -59,16 +63,41 @@ def find_numerals(data: Bytes, cells: Integers, decimal_comma: bool) -> Numerals
         np.empty(room, np.int64),
         np.empty(len(cells), np.int64),
     )
+    hex_votes = np.zeros((int(cells[:, TAG].max(initial=0)) + 1, 3), np.int64)
+    _count_hex(data, cells, hex_votes)
+    cell_count, all_hex, mixed = hex_votes.T
+    hex_columns = (all_hex >= 0.9 * cell_count) & (mixed >= 0.1 * cell_count)
     day_first = is_day_first(np.concatenate(pieces(data, 1 << 13, 16)).tobytes())
-    count = _find(data, cells, decimal_comma, day_first, np.empty(PARTS, np.int64), found)
+    count = _find(
+        data, cells, hex_columns, decimal_comma, day_first, np.empty(PARTS, np.int64), found
+    )
     firsts, spans, notes, values, slots, shapes = found
     return Numerals(firsts, spans[:count], notes[:count], values[:count], slots[:count], shapes)
+
+
+@kernel
+def _count_hex(data: Bytes, cells: Integers, votes: Integers) -> None:
+    """For each column: its cells, those that end in a word of hex, and those that mix its kinds.
+
+    So a short code such as `U+00E9` or `#ff8800` is known for hex by its company.
+    """
+    for cell in cells:
+        stop = cell[LAST] - i64(cell[LAST] > cell[FIRST] and data[cell[LAST] - 1] == QUOTE)
+        at, kinds = stop, i64(0)
+        while at > cell[FIRST] and _CLASSES[data[u64(at - 1)]] & _HEX:
+            at, kinds = at - 1, kinds | i64(_CLASSES[data[u64(at - 1)]])
+        is_hex = stop - at > 1 and at - cell[FIRST] < 4
+        is_hex = is_hex and (at == cell[FIRST] or not _CLASSES[data[u64(at - 1)]] & _LETTER)
+        votes[cell[TAG], 0] += 1
+        votes[cell[TAG], 1] += i64(is_hex)
+        votes[cell[TAG], 2] += i64(is_hex and kinds & (_DIGIT | _LETTER) == _DIGIT | _LETTER)
 
 
 @kernel
 def _find(
     data: Bytes,
     cells: Integers,
+    hex_columns: Integers,
     decimal_comma: bool,
     day_first: bool,
     parts: Integers,
@@ -88,9 +117,11 @@ def _find(
             opens = not before & (_DIGIT | _LETTER)
             if opens and kind & (_DIGIT | _STARTS_NAME) and _may_be_time(data, at, stop):
                 end, value = _time(data, at, stop, day_first, parts, note)
-            if not end and kind & (_DIGIT | _LOWER_HEX | _UPPER_HEX):
-                follows_hex = last_kind in (t.HEX, t.UPPER_HEX) and at - last_stop <= 1
-                end, value = _hex(data, first, at, stop, opens, follows_hex, note)
+            if not end and kind & _HEX:
+                follows_hex = last_kind == t.HEX and at - last_stop <= 1
+                end, value = _hex(
+                    data, first, at, stop, opens, follows_hex, hex_columns[cells[cell, TAG]], note
+                )
             if not end and kind & _DIGIT and opens:
                 end, value = _address(data, first, at, stop, note)
             if not end and kind & _DIGIT:
@@ -186,7 +217,14 @@ def _time(
 
 @step
 def _hex(
-    data: Bytes, first: int, at: int, stop: int, opens: bool, follows_hex: bool, note: Bytes
+    data: Bytes,
+    first: int,
+    at: int,
+    stop: int,
+    opens: bool,
+    follows_hex: bool,
+    expected: bool,
+    note: Bytes,
 ) -> tuple[int, int]:
     """After `0x`, or a whole word that mixes digits and letters of one case, or more of that."""
     marked = at >= first + 2 and data[u64(at - 1)] == _X and data[u64(at - 2)] == ZERO
@@ -200,13 +238,18 @@ def _hex(
     mixed = kinds & _DIGIT and kinds & _LETTER and end - at >= _FEWEST_HEX_DIGITS
     chained = follows_hex and (not opens or (data[u64(at - 1)] == _MINUS and end - at >= 4))
     whole = end == min(stop, at + 64) or not _CLASSES[data[u64(end)]] & _LETTER
-    if not (marked or mixed or chained) or not whole or (kinds & _LOWER_HEX and kinds & _UPPER_HEX):
+    if (
+        not (marked or mixed or chained or expected)
+        or not whole
+        or (kinds & _LOWER_HEX and kinds & _UPPER_HEX)
+    ):
         return 0, 0
     end, value = min(end, at + _MOST_HEX_DIGITS), i64(0)
     for place in range(at, end):
         byte = i64(data[u64(place)])
         value = value << 4 | (byte & 15) + 9 * (byte >> 6)
-    _note(note, t.UPPER_HEX if kinds & _UPPER_HEX else t.HEX, end - at, 0, 0, data[u64(at)] == ZERO)
+    case = 2 * i64(kinds & _LOWER_HEX > 0) + i64(kinds & _UPPER_HEX > 0)
+    _note(note, t.HEX, end - at, 0, case, data[u64(at)] == ZERO)
     return end, value
 
 
@@ -243,11 +286,14 @@ def _decimal(
     point, value = _run(data, at, min(stop, at + MAX_DIGITS), 0)
     end, mark = point, i64(data[u64(point)]) if is_digit(data, point + 1, stop) else 0
     if (mark == _DOT or (mark == _COMMA and decimal_comma)) and point - at <= _MOST_WHOLE_DIGITS:
-        after, _ = _run(data, point + 1, min(stop, point + 40), 0)
+        after, digits = _run(data, point + 1, min(stop, point + 40), value)
         recurs = is_digit(data, after + 1, stop) and data[u64(after)] == mark
         follows = at >= first + 2 and data[u64(at - 1)] == mark and is_digit(data, at - 2, at)
         if not (continued or recurs or follows):
-            end, value = _run(data, point + 1, min(stop, point + 1 + _MOST_DECIMALS), value)
+            is_long = after - at > MAX_DIGITS or digits >= _LONG
+            end, value = _run(
+                data, point + 1, min(after, point + 1 + _MOST_DECIMALS) if is_long else after, value
+            )
     decimals = max(end - point - 1, 0)
     _note(
         note,

@@ -13,13 +13,14 @@ from mdlzip.coding.keys import in_order_of_appearance
 from mdlzip.kernels import kernel, step
 from mdlzip.splitters.records import templates as t
 from mdlzip.splitters.records.cells import MAX_COLUMNS, TAG, Numbered
-from mdlzip.splitters.records.expansion import TENS
+from mdlzip.splitters.records.expansion import TENS, digit_count
 from mdlzip.splitters.records.numerals import (
     CONTINUED,
     DATE_BYTES,
     DECIMALS,
     DIGITS,
     KIND,
+    OWN_SCALE,
     PADDED,
     POINT,
     Numerals,
@@ -29,12 +30,15 @@ from mdlzip.splitters.records.times import FORMATS
 
 AS_TEXT = -1
 # What is settled for each slot that is kept.
-SLOT_COLUMN, SCALE, WIDTH, FEWEST, SLOT_POINT, IS_CLOCK, _SETTLED = range(7)
+SLOT_COLUMN, SCALE, WIDTH, FEWEST, SLOT_POINT, IS_CLOCK, _DIGITS, _LAST_VALUE, _SETTLED = range(9)
+_WIDTHS, _FEWEST, _DECIMALS, _SIGNIFICANT = range(4)  # What the numerals are counted by.
 
 _FEWEST_KINDS, _FEWEST_USES = 4, 8  # A slot with fewer cannot pay for a model.
 _FEW_SHAPES = 6
 _RARE = 4  # Cells that occur fewer times than this on average gain little from a dictionary.
 _SHAPE_SHARE = 0.8  # Text whose cells keep more than this share of their variety is no number.
+_USUAL_SHARE = 0.995  # The few with still more digits stay text, so as not to pad all the others.
+_FLOATING_DIGITS = 0.3  # What scaling each value apart must save, since it hides their order.
 _CLOCK_KINDS = 100  # So many different numbers with no minute past 59 are not chance.
 
 
@@ -57,7 +61,10 @@ def choose_slots(cells: Numbered, numerals: Numerals, lines: bool) -> Slots:
     places[kept] = np.arange(len(kept))
     found = Slots(places.take(slots), np.zeros((len(kept), _SETTLED), np.int64))
     found.settled[:, SLOT_COLUMN] = columns[kept]
-    _settle(numerals, found, np.zeros((len(kept), 2, MAX_DIGITS + 2), np.int64))
+    votes = np.zeros((len(kept), 4, MAX_DIGITS + 2), np.int64)
+    _survey(numerals, found, votes)
+    _settle(found.settled, votes)
+    _rescale(numerals, found)
     return found
 
 
@@ -87,40 +94,61 @@ def _tally(
 
 
 @kernel
-def _settle(numerals: Numerals, slots: Slots, votes: Integers) -> None:
+def _survey(numerals: Numerals, slots: Slots, votes: Integers) -> None:
     """A numeral votes for each width, and each fewest decimals, that would spell it as it is."""
-    notes, values, settled = numerals.notes, numerals.values, slots.settled
-    for numeral in range(len(values)):
+    for numeral in range(len(numerals.values)):
         slot = i64(slots.of_numerals[numeral])
-        if slot != AS_TEXT:
-            note, own, value = notes[numeral], settled[slot], values[numeral]
-            own[SCALE], own[SLOT_POINT] = (
-                max(own[SCALE], note[DECIMALS]),
-                own[SLOT_POINT] | note[POINT],
-            )
-            is_clock = note[KIND] == t.DECIMAL and 0 <= value <= 2400 and value % 100 < 60
-            if is_clock and not note[DECIMALS] + note[CONTINUED]:
-                own[IS_CLOCK] += i64(value > 100 and value != own[FEWEST])
-                own[FEWEST] = value  # For now, the value before.
-            else:
-                own[IS_CLOCK] = -len(values)
-            if note[KIND] != t.TIME:
-                _vote(votes[slot, 0], i64(note[DIGITS]), _is_padded(note))
-                _vote(votes[slot, 1], i64(note[DECIMALS]), _keeps_zeros(note, value))
-    for slot in range(len(settled)):
-        settled[slot, WIDTH], settled[slot, FEWEST] = (
-            _winner(votes[slot, 0], 1),
-            _winner(votes[slot, 1], 0),
-        )
-        settled[slot, IS_CLOCK] = settled[slot, IS_CLOCK] >= _CLOCK_KINDS
-    for numeral in range(len(values)):
+        if slot == AS_TEXT:
+            continue
+        note, own, value = numerals.notes[numeral], slots.settled[slot], numerals.values[numeral]
+        own[SLOT_POINT] |= note[POINT]
+        is_whole = note[KIND] == t.DECIMAL and not note[DECIMALS] + note[CONTINUED]
+        if is_whole and 0 <= value <= 2400 and value % 100 < 60:
+            own[IS_CLOCK] += i64(value > 100 and value != own[_LAST_VALUE])
+        else:
+            own[IS_CLOCK] = -len(numerals.values)
+        own[_LAST_VALUE] = value
+        votes[slot, _DECIMALS, note[DECIMALS]] += 1
+        if note[KIND] != t.TIME:
+            _vote(votes[slot, _WIDTHS], i64(note[DIGITS]), _is_padded(note))
+            _vote(votes[slot, _FEWEST], i64(note[DECIMALS]), _keeps_zeros(note, value))
+        if note[KIND] == t.DECIMAL:
+            votes[slot, _SIGNIFICANT, digit_count(u64(abs(value)))] += 1
+
+
+def _settle(settled: Integers, votes: Integers) -> None:
+    """A column is scaled to its decimals, or to its significant digits if that pads fewer."""
+    agreeing = votes[:, [_WIDTHS, _FEWEST], : MAX_DIGITS + 1].cumsum(axis=2)
+    settled[:, WIDTH] = 1 + agreeing[:, 0, 1:].argmax(axis=1)
+    settled[:, FEWEST] = agreeing[:, 1].argmax(axis=1)
+    settled[:, IS_CLOCK] = settled[:, IS_CLOCK] >= _CLOCK_KINDS
+    votes[:, _SIGNIFICANT, 0] = 0  # Zero has none.
+    counts, digits = votes[:, [_DECIMALS, _SIGNIFICANT]], np.arange(votes.shape[2])
+    totals = counts.sum(axis=2)
+    most = (counts.cumsum(axis=2) >= _USUAL_SHARE * totals[..., None]).argmax(axis=2)
+    padding = (counts * np.maximum(most[..., None] - digits, 0)).sum(axis=2) / np.maximum(totals, 1)
+    floating = (padding[:, 0] > padding[:, 1] + _FLOATING_DIGITS) & (
+        totals[:, 1] > totals[:, 0] / 2
+    )
+    settled[:, SCALE], settled[:, _DIGITS] = most[:, 0] * ~floating, most[:, 1] * floating
+
+
+@kernel
+def _rescale(numerals: Numerals, slots: Slots) -> None:
+    for numeral in range(len(numerals.values)):
         slot = i64(slots.of_numerals[numeral])
-        if slot != AS_TEXT:
-            note, own, value = notes[numeral], settled[slot], values[numeral]
-            if note[KIND] == t.DECIMAL and note[DIGITS] + own[SCALE] > MAX_DIGITS:
-                slots.of_numerals[numeral] = AS_TEXT
+        if slot == AS_TEXT:
+            continue
+        note, own, value = numerals.notes[numeral], slots.settled[slot], numerals.values[numeral]
+        digits, padding = digit_count(u64(abs(value))), own[SCALE] - i64(note[DECIMALS])
+        if own[_DIGITS]:
+            padding = (own[_DIGITS] - digits) * i64(value != 0)
+        note[OWN_SCALE] = scale = i64(note[DECIMALS]) + max(padding, 0)
+        if padding < 0 or (padding > 0 and max(digits + padding, scale) > MAX_DIGITS):
+            slots.of_numerals[numeral] = AS_TEXT
+        else:
             value -= value // 100 * 40 * own[IS_CLOCK]
-            values[numeral] = value * i64(TENS[own[SCALE] - note[DECIMALS]])
+            numerals.values[numeral] = value * i64(TENS[padding])
 
 
 @step
@@ -142,21 +170,11 @@ def _vote(votes: Integers, most: int, only: bool) -> None:
 
 
 @step
-def _winner(votes: Integers, least: int) -> int:
-    best, most, count = least, -1, 0
-    for choice in range(MAX_DIGITS + 1):
-        count += votes[choice]
-        if choice >= least and count > most:
-            best, most = choice, count
-    return best
-
-
-@step
 def put_numeral(
     data: Bytes, numerals: Numerals, numeral: int, own: Integers, field: int, out: Bytes, size: int
 ) -> int:
     """Append the piece of template that prints a numeral from `field`."""
-    note, scale = numerals.notes[numeral], own[SCALE]
+    note, scale = numerals.notes[numeral], i64(numerals.notes[numeral, OWN_SCALE])
     kind, digits, decimals = i64(note[KIND]), i64(note[DIGITS]), i64(note[DECIMALS])
     size = put_field(field, out, size)
     if kind == t.TIME:
@@ -165,6 +183,8 @@ def put_numeral(
     written = numerals.values[numeral] // i64(TENS[scale - decimals])
     fewest = decimals if _keeps_zeros(note, written) or decimals < own[FEWEST] else own[FEWEST]
     point = i64(note[POINT]) if decimals else own[SLOT_POINT]
+    if kind == t.HEX and (note[POINT] or own[SLOT_POINT]) == 1:
+        kind = t.UPPER_HEX
     if kind == t.DECIMAL and (own[IS_CLOCK] or (width == 1 and scale == 0)):
         kind = t.CLOCK if own[IS_CLOCK] else t.INTEGER
     return put_directive(kind, width | scale << 8 | fewest << 16 | point << 24, out, size)
