@@ -87,8 +87,11 @@ class Trial:
     def own_signals(self) -> list[tuple[tuple[int, int, int], Integers, int]]:
         """Features of the column's past: the kind and lags, the signal, and the most levels."""
         picks, period, own = self.target.sample.picks, self.target.period, self.target.own
-        signals = [((VALUE, 1, 0), self.previous, most) for most in (MAX_LEVELS, COARSE_LEVELS)]
-        signals += [((VALUE, lag, 0), own(lag, picks), MAX_LEVELS) for lag in (2, period) if lag]
+        # Many levels of a value that drifts would only tell the sample's stretches apart.
+        fine = self.m or 0 <= np.ptp(self.values) < MAX_LEVELS
+        signals = [((VALUE, 1, 0), self.previous, COARSE_LEVELS)]
+        if fine:
+            signals += [((VALUE, k, 0), own(k, picks), MAX_LEVELS) for k in (1, 2, period) if k]
         pairs = [(1, 2), (2, 3)]
         if period:
             pairs += [(period, 1), (period, period + 1), (period - 1, period), (1, period + 1)]

@@ -22,10 +22,11 @@ _LEAST_GAIN_BITS = 0.004  # and what it must save of each value to be worth its 
 _MOST_MOVES = 4
 _FEWEST_TO_REGRESS, _FEWEST_DIGITS = 100, 0.7
 _SHORT_LAGS, _LONG_LAGS, _LONG_COLUMN = 4, 32, 1 << 15
-_MOST_REGRESSORS = 40
+_MOST_REGRESSORS = 48
 _LONGEST_PERIOD, _PROBES = 1 << 13, 96
 _DIP_DIGITS = 0.6
 _PAIR_ROWS = 24
+_PATIENCE = 6  # So many terms that do not pay end the selection.
 
 # A move adds to the prediction: so much of a source, of the value before it, and of our own last.
 MOVES = np.array([(1, 0, 0), (-1, 0, 0), (1, -1, 0), (-1, 1, 0), (1, 0, -1)])
@@ -85,7 +86,13 @@ def find_period(values: Integers, rows_only: bool = False) -> int:
     if not deep.any():
         return 0
     first = int((deep & (digits <= digits[deep].min() + _PROBES // 8)).argmax())
-    return first + 1 + int(digits[first : first + 4].argmin())
+    period = first + 1 + int(digits[first : first + 4].argmin())
+    # Among thousands of lags some dip by chance, so other rows must bear it out.
+    picks = np.arange(period, len(values), (len(values) - period) // 1024 | 1)
+    near, off = (
+        np.frexp(values[picks] - values[picks - lag])[1].mean() for lag in (period, period * 3 // 5)
+    )
+    return period if near < off - _DIP_DIGITS / 4 else 0
 
 
 @step
@@ -219,8 +226,10 @@ class _Regression:
         self, weights: Weights, errors: Integers, digits: float
     ) -> Predictor | None:
         target, sample = self.target, self.target.sample
-        short = _LONG_LAGS if sample.n >= _LONG_COLUMN and not self.seasonal else _SHORT_LAGS
-        lags = [*range(2, (short if len(self.rows) < 2 else _SHORT_LAGS) + 1), *self.seasonal]
+        short = _LONG_LAGS if sample.n >= _LONG_COLUMN else _SHORT_LAGS
+        lags = sorted(
+            {*range(2, (short if len(self.rows) < 2 else _SHORT_LAGS) + 1), *self.seasonal}
+        )
         # Each regressor is one term less another, or less a constant.
         pairs = [((OWN, 1), None), *(((OWN, lag), (OWN, 1)) for lag in lags)]
         for source in (sample.sources[row] for row in self.rows):
@@ -273,7 +282,8 @@ def _robust_fit(
         products, order = rows @ rows.T, np.empty(most, np.int64)
         spreads = products.diagonal() - products[-1] ** 2 / products[-1, -1]
         least_gain = _TERM_BITS / n + _LEAST_GAIN_BITS + 1.2 / len(errors) * (n > 2 * len(errors))
-        order = order[: _select(products, least_gain, order)]
+        order = order[: _select(products.copy(), least_gain, order)]
+        _select(products, -1.0, order)
         if not len(order):
             return None
         chosen, slopes = kept[order].tolist(), products[order, -2]
@@ -285,10 +295,12 @@ def _robust_fit(
 def _select(products: Floats, least_gain_bits: float, order: Integers) -> int:
     """Forward selection by sweeping. The last two rows are the target and the constant.
 
-    Afterwards the target's column holds the slopes of those chosen.
+    It fills `order`, and gives how many of those pay: several may, where none does alone.
+    Afterwards the target's column holds the slopes of all in `order`.
     """
     target, pivot, count = len(products) - 2, len(products) - 1, 0
     floor = products[pivot, pivot] / 12  # The noise of rounding to whole numbers.
+    best_count, best_bits, bits = 0, 0.0, 0.0
     while True:
         scale = 1 / products[pivot, pivot]
         for j in range(len(products)):
@@ -303,10 +315,12 @@ def _select(products: Floats, least_gain_bits: float, order: Integers) -> int:
             saved = products[j, target] ** 2 / products[j, j] if products[j, j] > floor else 0.0
             if best_saved < saved < left:
                 pivot, best_saved = j, saved
-        if count == len(order) or 0.5 * log2(left / (left - best_saved)) <= least_gain_bits:
-            return count
+        if count == len(order) or best_saved == 0 or count > best_count + _PATIENCE:
+            return best_count
         order[count] = pivot
-        count += 1
+        count, bits = count + 1, bits + 0.5 * log2(left / (left - best_saved)) - least_gain_bits
+        if bits > best_bits:
+            best_count, best_bits = count, bits
 
 
 def _centred(target: Target, weights: Weights, precision: int = 0) -> Predictor:

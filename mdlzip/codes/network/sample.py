@@ -19,7 +19,7 @@ MOST_ROWS = 1 << 14
 _FEWEST_ROWS = 1 << 10
 # Each sibling is tried on each sampled row. The sample is sized for so many tries a value.
 _TRIES_A_VALUE = 4
-_LONE_SHARE = 1 / 16  # With no siblings to try, the search should cost less than the coding.
+_LONE_SHARE = 1 / 24  # With no siblings to try, the search should cost less than the coding.
 _THIN_ROWS = 1 << 10  # Enough for a regression.
 _NEAREST, _LONGEST = 64, 4  # Of a column's siblings, only these are tried.
 COARSE_LEVELS, _WIDE_LEVELS = 12, 64
@@ -54,9 +54,9 @@ class Sample:
             sources = sorted({j for member in in_step for j in neighbours(siblings, member)})
             tried = min(len(sources), _NEAREST)
         share = min(_TRIES_A_VALUE / tried, 1 / 2) if tried > 1 else _LONE_SHARE
-        size = min(max(int(n * share), _FEWEST_ROWS), MOST_ROWS if tried > 1 else MOST_ROWS // 2)
+        size = min(max(int(n * share), _FEWEST_ROWS), MOST_ROWS)
         # Few and long, if what is recalled by a key must have time to build up.
-        stretches = 4 if tried > 1 else 32
+        stretches = 4 if tried > 1 else min(size // 64, 128)
         self.picks = np.arange(min(n, MOST_ROWS))
         self.first = 0  # The rows before it only warm up what is recalled.
         if n > min(2 * size, MOST_ROWS):
@@ -73,7 +73,8 @@ class Sample:
             self.values[row] = siblings.aligned(source, index, self.picks)
             self.is_label[row] = siblings.columns[source].m > 0
             self._ranges[row] = range_of(siblings, source)
-        self.thin = np.arange(len(self.picks))[1 :: len(self.picks) // _THIN_ROWS | 1]
+        thin_rows = _THIN_ROWS if tried > 1 else 2 * _THIN_ROWS
+        self.thin = np.arange(len(self.picks))[1 :: len(self.picks) // thin_rows | 1]
 
     @classmethod
     def of(cls, siblings: Siblings, index: int) -> "Sample":
