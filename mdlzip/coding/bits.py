@@ -93,7 +93,6 @@ class BitReader:
         self.position = 0
         self.part: Part = "header"
         self.budget = budget or Budget(None)
-        self.budget.credit(len(data))
         self._data = data
         self._stop = len(self.bits)
         self._starts: list[tuple[str, Part, int]] = []

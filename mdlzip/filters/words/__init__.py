@@ -62,13 +62,7 @@ class WordsFilter(Filter):
         firsts = _spare_values(occurs)
         taken = firsts[occurs[firsts] > 0]
         cuts = cuts_around(taken)
-        sample_bytes = max(
-            len(
-                data
-            )  # Many pieces, since a word that is frequent within one may occur nowhere else.
-            // _SAMPLE_SHARE,
-            _LEAST_SAMPLE,
-        )
+        sample_bytes = max(len(data) // _SAMPLE_SHARE, _LEAST_SAMPLE)
         sample = np.concatenate(pieces(data, sample_bytes, _PIECES))
         keys, seen = count_words(sample, cuts)
         often = seen >= max(_FEWEST_SEEN, _FEWEST_USES * len(sample) / max(len(data), 1))
