@@ -56,6 +56,10 @@ class CodeEntry(Entry["Code"]):
     quick: bool = False  # Pricing it in full costs no more than screening would.
     keeps_sequences: bool = True  # No context reaches from one sequence into the next.
     textbook: bool = True  # When it is named, it meets the bytes as they are, with no filter.
+    finds_repeats: bool = False  # So no filter needs to shorten its input, and no sample judges it.
+    specialist: bool = (
+        False  # It is promising on one kind of data only, where others seldom beat it.
+    )
 
     @property
     def numeric(self) -> bool:
@@ -92,6 +96,10 @@ def _general(number: int, name: str, home: str, sample: Sample, two_part: bool =
     )
 
 
+def _copying(number: int, name: str, home: str) -> CodeEntry:
+    return replace(_general(number, name, home, Sample.NOTHING), finds_repeats=True)
+
+
 _COLUMNS: tuple[Kind, ...] = ("labels", "integers")
 _CODES = (
     CodeEntry(0, "stored", "codes.stored:Stored", Sample.NOTHING, quick=True),
@@ -106,8 +114,8 @@ _CODES = (
     CodeEntry(9, "ctw", "codes.ctw:Ctw", two_part=False),
     _general(10, "mix", "codes.mix:Mix", Sample.BELITTLES, two_part=False),
     replace(_general(11, "network", "codes.network:Network", Sample.NOTHING), takes=_COLUMNS),
-    _general(12, "aligned", "codes.aligned:Aligned", Sample.NOTHING),
-    _general(13, "copies", "codes.copies:Copies", Sample.NOTHING),
+    replace(_copying(12, "aligned", "codes.aligned:Aligned"), specialist=True),
+    _copying(13, "copies", "codes.copies:Copies"),
 )
 _TRANSFORMS: tuple[TransformEntry, ...] = (
     ViewEntry(0, "bytes", "views.plain:BytesView"),

@@ -64,8 +64,8 @@ def test_a_copy_takes_the_closest_relative_and_not_the_latest():
 
 def test_it_is_tried_unasked_only_on_dna_with_repeats():
     assert not Aligned.promising(symbols_of(prose(2000)))
-    assert Aligned.promising(symbols_of(genome(9000)))
-    assert Aligned.fit(symbols_of(genome(9000)), None, 1e9) is None
+    assert not Aligned.promising(symbols_of(genome(9000)))
+    assert Aligned.promising(symbols_of(genome(9000) + turned(genome(500))))
 
 
 def test_a_model_refuses_data_of_another_length():

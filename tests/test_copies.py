@@ -60,6 +60,13 @@ def test_the_default_beats_xz_on_records():
     assert len(blob) < 0.9 * len(lzma.compress(data))
 
 
+def test_the_default_prices_copies_once_and_before_repeats(monkeypatch):
+    data, sizes, fit = records(1500) * 2, [], Copies.fit
+    monkeypatch.setattr(Copies, "fit", lambda s, *rest: sizes.append(s.shape.n) or fit(s, *rest))
+    assert mdlzip.describe(mdlzip.compress(data))["symbols"] == "bytes"
+    assert [size for size in sizes if size > len(data) / 4] == [len(data)]
+
+
 def test_a_model_that_was_read_back_codes_other_data():
     symbols, other = symbols_of(records(900)), symbols_of(MIXED)
     out = BitWriter()
@@ -68,9 +75,10 @@ def test_a_model_that_was_read_back_codes_other_data():
     assert (model.decode(coded(model, other), other.shape) == other.values).all()
 
 
-def test_the_look_tells_records_from_prose_and_noise():
+def test_the_look_tells_records_and_lists_from_prose_and_noise():
     log = b"".join(b"%d.%03d up %d\n" % (1000 + i // 7, 37 * i % 1000, i % 3) for i in range(3000))
     assert Copies.promising(symbols_of(records(900))) and Copies.promising(symbols_of(log))
+    assert Copies.promising(symbols_of(b"\n".join(sorted(set(prose(18_000).split())))))
     assert not Copies.promising(symbols_of(prose(18_000)))
     assert not Copies.promising(symbols_of(noise(50_000)))
 

@@ -32,11 +32,13 @@ def counters():
     ],
     ids=["counters", "sound", "image", "code", "list", "copy"],
 )
-def test_the_default_finds_the_filter(data, name, most):
-    blob = mdlzip.compress(data, raw=True)
+def test_the_search_finds_the_filter(data, name, most):
+    """For `sorted`, since by default a splitter or `copies` may do the filter's job better."""
+    blob = mdlzip.compress(data, "sorted", raw=True)
     assert name in mdlzip.describe(blob, raw=True)["symbols"]
-    assert len(blob) < most * len(mdlzip.compress(data, symbols="bytes", raw=True))
+    assert len(blob) < most * len(mdlzip.compress(data, "sorted", "bytes", raw=True))
     assert mdlzip.decompress(blob, raw=True) == decode_raw(blob) == data
+    assert len(mdlzip.compress(data, raw=True)) <= len(blob)
 
 
 @pytest.mark.parametrize("data", [prose(30_000), noise(30_000)], ids=["prose", "noise"])

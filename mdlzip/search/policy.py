@@ -70,7 +70,8 @@ def view_starts(size_bytes: int, sets_aside: bool) -> list[int]:
 # only the whole block can judge.
 SAMPLED_FILTERS = 2
 # Above this size, a filter that no sample can judge is trusted, and the bytes without it are not
-# priced. Below it, pricing both is quick, and the filter's own estimate is rough.
+# priced. Below it, pricing both is quick, and the filter's own estimate is rough. The same
+# goes for a specialist code that has won.
 TRUSTED_BYTES = 1 << 20
 # From this size, the sample is large enough to rank the filters alone, with no runner-up.
 _RUNNER_UP_BYTES = 1 << 22

@@ -19,7 +19,7 @@ from mdlzip.registry import (
     TransformEntry,
     ViewEntry,
 )
-from mdlzip.search import trace
+from mdlzip.search import policy, trace
 from mdlzip.search.screening import Drop, Filtering, screen_codes, screen_filters
 from mdlzip.views.interface import SideInfo
 
@@ -47,6 +47,20 @@ class Scope:
         """The code that ranks filters on a sample: one that sees what ordinary files hold."""
         return next(code for code in (*self.codes, *TWO_PART) if code.sample is Sample.BELITTLES)
 
+    @property
+    def repeat_finders(self) -> list[CodeEntry]:
+        """The slow codes that are priced only once, and not after every filter.
+
+        If no other code takes labels, or nothing is screened, there are none.
+        """
+        finders = [code for code in self.taking("labels") if code.finds_repeats]
+        return [] if self.extreme or finders == self.taking("labels") else finders
+
+    def codes_after(self, stages: Stages) -> list[CodeEntry]:
+        """A filter that gives up distant context, or removes repeats, is no use to those codes."""
+        suits_all = all(stage.view.sample is Sample.FAIR for stage in stages)
+        return [code for code in self.codes if suits_all or code not in self.repeat_finders]
+
     def dropper(self, stages: Stages) -> Drop:
         return lambda name, why: trace.dropped(trace.Candidate(self.part, stages, name), why)
 
@@ -60,11 +74,20 @@ class Contest:
         self.best_bits = limit_bits
         self._refusal: UnsuitableError | None = None
 
-    def enter(self, data: Bytes, stages: Stages, view: ViewEntry, asked: bool = True) -> None:
-        """Let the codes try `data`, which has been through `stages`, as `view` reads it."""
+    def enter(
+        self,
+        data: Bytes,
+        stages: Stages,
+        view: ViewEntry,
+        asked: bool = True,
+        among: Sequence[CodeEntry] | None = None,
+    ) -> None:
+        """Let the codes, or those `among` them, try `data` after `stages`, as `view` reads it."""
+        codes = [code for code in self.scope.taking(view.gives) if among is None or code in among]
+        if among is not None and not codes:
+            return
         with self.trying(stages, view.name):
             stages, symbols = read_as(data, [view], stages, self.scope)
-            codes = self.scope.taking(view.gives)
             if not asked and view.load().symbols_per_byte > 1:
                 # Pieces of bytes have no distant context that whole bytes lack.
                 codes = [code for code in codes if code.keeps_sequences] or codes
@@ -74,8 +97,12 @@ class Contest:
         scope, drop = self.scope, self.scope.dropper(stages)
         if not scope.extreme:
             codes = screen_codes(symbols, codes, scope.order, drop)
-        for code in codes:
-            if not (scope.extreme or len(codes) == 1 or code.load().promising(symbols)):
+        is_forced = scope.extreme or len(scope.codes) == 1 or (len(codes) == 1 and not self.best)
+        for code in sorted(codes, key=lambda code: not code.specialist):
+            if self.is_settled(symbols.shape.n):
+                drop(code.name, "a code for just this kind of data has won")
+                continue
+            if not (is_forced or code.load().promising(symbols)):
                 drop(code.name, "by its own look at the data, it cannot win")
                 continue
             with self.trying(stages, code.name):
@@ -83,6 +110,11 @@ class Contest:
                     self.consider(found, code.name)
                 else:
                     drop(code.name, f"it gave up, as it could not beat {self.best_bits:.0f} bits")
+
+    def is_settled(self, size: int) -> bool:
+        """Whether a specialist leads, on an input too long to spend time on its rivals."""
+        leads = isinstance(self.best, Hypothesis) and self.best.code.specialist
+        return leads and size > policy.TRUSTED_BYTES and not self.scope.extreme
 
     def consider(self, found: Node, name: str = "") -> None:
         candidate = trace.Candidate(self.scope.part, found.stages, name)

@@ -112,6 +112,16 @@ def screen_filters(
     return kept
 
 
+def may_beat(data: Bytes, code: CodeEntry, best_bits: float, drop: Drop) -> bool:
+    """By a glance at `data`, unless that would take in all of it."""
+    glance = pieces(data, policy.GLANCE_BYTES)
+    if len(glance) == 1:
+        return True
+    return bool(
+        _hopeful(data, glance, [UNFILTERED], code, best_bits, lambda _, why: drop(code.name, why))
+    )
+
+
 def _hopeful(
     data: Bytes,
     sample: list[Bytes],

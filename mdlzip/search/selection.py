@@ -35,7 +35,7 @@ from mdlzip.search.pricing import (
     filterings,
     stage_for,
 )
-from mdlzip.search.screening import UNFILTERED, screen_filters
+from mdlzip.search.screening import UNFILTERED, may_beat, screen_filters
 from mdlzip.splitters.interface import Hint
 
 Transform = TypeVar("Transform")
@@ -117,7 +117,8 @@ def _enter_whole(contest: Contest, data: Bytes, stages: Stages) -> None:
     unsampled = [entry for entry in filters if entry.sample is Sample.NOTHING]
     split_bits = contest.best_bits if isinstance(contest.best, Branch) else float("inf")
     if not stages and _enter_views(contest, data, stages):
-        _enter_shortened(contest, data, stages, unsampled, outdone=True)
+        if not contest.is_settled(len(data)):
+            _enter_shortened(contest, data, stages, unsampled, outdone=True)
         return
     proposals = [UNFILTERED]
     if len(stages) < policy.SAMPLED_FILTERS:
@@ -130,6 +131,19 @@ def _enter_whole(contest: Contest, data: Bytes, stages: Stages) -> None:
             _enter_whole(contest, filtered, filtered_stages)
         else:
             _enter_shortened(contest, data, stages, unsampled)
+    # The judge goes by contexts, so its verdict says little of a code that goes by copies.
+    if all(p.entry and p.entry.sample is not Sample.FAIR for p in proposals):
+        _enter_repeat_finders(contest, data, stages)
+
+
+def _enter_repeat_finders(contest: Contest, data: Bytes, stages: Stages) -> None:
+    """Price only the codes that find repeats, unless columns are out of their reach."""
+    scope, best = contest.scope, contest.best
+    codes = [code for code in scope.repeat_finders if code in scope.codes_after(stages)]
+    if isinstance(best, Branch) and best.leaves:
+        drop = scope.dropper(stages)
+        codes = [c for c in codes if not c.specialist and may_beat(data, c, best.bits, drop)]
+    contest.enter(data, stages, BYTES, among=codes)
 
 
 def _enter_shortened(
@@ -158,7 +172,9 @@ def _enter_shortened(
         why = "a view has a clear lead" if outdone else "a filter is trusted on so long a block"
         scope.dropper(stages)(BYTES.name, why)
     else:
-        contest.enter(data, stages, BYTES)
+        contest.enter(data, stages, BYTES, among=scope.codes_after(stages))
+    if trusted and not outdone:
+        _enter_repeat_finders(contest, data, stages)
     if not outdone:
         for view in suiting_views(scope, data, sets_aside=False) if not stages else ():
             _enter_view(contest, data, stages, view)
@@ -187,7 +203,9 @@ def _enter_view(contest: Contest, data: Bytes, stages: Stages, view: ViewEntry) 
             why = f"{rates[0]:.3f} bits a byte against {rates[1]:.3f} on the first {size:,}"
             scope.dropper(stages)(view.name, why)
             return False
-    contest.enter(data, stages, view, asked=False)
+    contest.enter(data, stages, view, asked=False, among=scope.codes_after(stages))
+    if contest.is_settled(len(data)):
+        return True
     if not rates or rates[0] >= rates[1] * (1 - policy.CLEAR_LEAD):
         return False
     return abs(contest.best_bits / len(data) / rates[0] - 1) < policy.CLEAR_LEAD
@@ -195,5 +213,6 @@ def _enter_view(contest: Contest, data: Bytes, stages: Stages, view: ViewEntry) 
 
 def _rate(scope: Scope, start: Bytes, view: ViewEntry) -> float:
     trial = Contest(replace(scope, part=None))
-    trial.enter(start, (), view, asked=False)
+    codes = [code for code in scope.codes if code not in scope.repeat_finders]
+    trial.enter(start, (), view, asked=False, among=codes)
     return trial.best_bits / len(start)

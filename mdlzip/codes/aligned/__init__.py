@@ -26,7 +26,7 @@ MAX_SYMBOLS = 1 << 28
 _BASES = list(b"ACGTUacgtu")
 _PAIRS = b"AU", b"AT", b"CG", b"au", b"at", b"cg"
 _LEAST_BASES = 0.9  # The share of the symbols, for them to be taken for DNA.
-_LEAST_COPIED = 0.003  # A smaller share is not worth fitting a second tree to the rest.
+_LEAST_COPIED = 0.003  # A smaller share gains next to nothing over a tree alone.
 _COPY_WORK, _SYMBOL_WORK = 20_000, 10
 
 
@@ -43,20 +43,24 @@ class Aligned(Code):
         if symbols.shape.alphabet is None:
             return False
         bases = symbols.counts[np.isin(symbols.shape.alphabet, _BASES)].sum()
-        return bool(bases >= _LEAST_BASES * symbols.shape.n)
+        if bases < _LEAST_BASES * symbols.shape.n:
+            return False
+        return bool(cls._of(symbols).copies[:, LENGTH].sum() > _LEAST_COPIED * symbols.shape.n)
+
+    @classmethod
+    def _of(cls, symbols: Symbols) -> Self:
+        """The copies, as yet without trees."""
+        shape = symbols.shape
+        letters = np.arange(shape.m, dtype=np.uint8) if shape.alphabet is None else shape.alphabet
+        complement = _complement(letters.tobytes())
+        return cls(shape.n, complement, find_copies(symbols.values, letters, complement), [])
 
     @classmethod
     def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:
         refuse_order("aligned", order)
-        shape = symbols.shape
-        if not _takes(shape):
+        if not _takes(symbols.shape):
             raise UnsuitableError(f"aligned takes up to {MAX_SYMBOLS:,} symbols of up to 256 kinds")
-        letters = np.arange(shape.m, dtype=np.uint8) if shape.alphabet is None else shape.alphabet
-        complement = _complement(letters.tobytes())
-        model = cls(shape.n, complement, find_copies(symbols.values, letters, complement), [])
-        if limit_bits < inf and model.copies[:, LENGTH].sum() < _LEAST_COPIED * shape.n:
-            return None
-        listed = BitWriter()
+        model, listed = cls._of(symbols), BitWriter()
         model.write(listed)
         model_bits, data_bits = float(len(listed)), 0.0
         for string in model._strings(symbols):
