@@ -6,6 +6,7 @@ likely gain.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import inf
 from typing import TypeVar
 
 from mdlzip.arrays import Bytes
@@ -115,7 +116,7 @@ def _enter_whole(contest: Contest, data: Bytes, stages: Stages) -> None:
     filters = _among(scope, FilterEntry)
     sampled = [entry for entry in filters if entry.sample is not Sample.NOTHING]
     unsampled = [entry for entry in filters if entry.sample is Sample.NOTHING]
-    split_bits = contest.best_bits if isinstance(contest.best, Branch) else float("inf")
+    split_bits = _bits_to_screen_against(contest, len(data))
     if not stages and _enter_views(contest, data, stages):
         if not contest.is_settled(len(data)):
             _enter_shortened(contest, data, stages, unsampled, outdone=True)
@@ -134,6 +135,13 @@ def _enter_whole(contest: Contest, data: Bytes, stages: Stages) -> None:
     # The judge goes by contexts, so its verdict says little of a code that goes by copies.
     if all(p.entry and p.entry.sample is not Sample.FAIR for p in proposals):
         _enter_repeat_finders(contest, data, stages)
+
+
+def _bits_to_screen_against(contest: Contest, size_bytes: int) -> float:
+    """A splitter's price, unless it cut a short block into mere parts, whose likeness is lost."""
+    if not isinstance(contest.best, Branch):
+        return inf
+    return contest.best_bits if contest.best.leaves or size_bytes > policy.TRUSTED_BYTES else inf
 
 
 def _enter_repeat_finders(contest: Contest, data: Bytes, stages: Stages) -> None:
