@@ -87,13 +87,16 @@ class _Group:
 
 
 def _group(data: Bytes, stretches: list[Stretch]) -> list[_Group]:
-    """Those with the same structure go together, and then the most akin of the others, in turn."""
+    """Neighbours with the same structure go together. Of those with none, the most akin do."""
     others = [entry for entry in SPLITTERS.values() if entry.load() is not Segments]
     groups: list[_Group] = []
     for stretch in stretches:
         piece = data[stretch.start : stretch.stop]
         structure: list[object] = [(e, hint) for e in others for hint in e.load().proposals(piece)]
-        groups.append(_Group(structure, stretch.counts, [stretch]))
+        if structure and groups and groups[-1].structure == structure:
+            groups[-1].stretches.append(stretch)
+        else:
+            groups.append(_Group(structure, stretch.counts, [stretch]))
     apart = {pair: _apart_bits(*pair) for pair in combinations(groups, 2)}
     while apart and apart[pair := min(apart, key=apart.__getitem__)] < _AKIN_BITS:
         kept, gone = pair
@@ -104,7 +107,7 @@ def _group(data: Bytes, stretches: list[Stretch]) -> list[_Group]:
 
 
 def _apart_bits(one: _Group, other: _Group) -> float:
-    return divergence(one.counts, other.counts) if one.structure == other.structure else np.inf
+    return np.inf if one.structure or other.structure else divergence(one.counts, other.counts)
 
 
 @kernel

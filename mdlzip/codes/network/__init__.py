@@ -63,6 +63,7 @@ class Network(Code):
                 plan = replace(plan, features=plan.features[:-1])
             else:
                 break
+            del scan
         model = cls(plan, Tables.fit(plan, tokens, scan.counts(tokens, plan.cells)))
         written, coded = BitWriter(), BitWriter()
         model.write(written)

@@ -22,6 +22,7 @@ _LOG = np.log2(np.maximum(np.arange(MOST_ROWS + 1), 1))
 _ZERO = 16 + Bins().reach  # The ranks come first among the fine tokens, then the finest bins.
 _FINE_TOKENS = 2 * _ZERO
 _OVERFIT_BITS = 0.72  # What a frequency saves on the sample that it was taken from: 1 / (2 ln 2).
+_FEWEST_KINDS = 16  # A cell counts as at least so many entries, which bounds the cells too.
 _MIXER = u64(0x9E3779B97F4A7C15)
 
 
@@ -40,11 +41,14 @@ class Scratch(NamedTuple):
     touched: Integers
 
     @classmethod
-    def new(cls, entries: int, rows: int) -> "Scratch":
-        size = max(2 * entries, 2 * _FINE_TOKENS)
-        return cls(
-            np.zeros(size, np.int32), np.zeros((entries, 3)), np.empty((2, rows + 1), np.int32)
-        )
+    def new(cls, entries: int) -> "Scratch":
+        """For trees with so many entries."""
+        counts = np.zeros(2 * max(entries, _FINE_TOKENS), np.int32)
+        totals = np.zeros((entries // _FEWEST_KINDS, 3))
+        return cls(counts, totals, np.empty((2, MOST_ROWS + 1), np.int32))
+
+    def within(self, entries: int) -> "Scratch":
+        return self._replace(totals=self.totals[: entries // _FEWEST_KINDS])
 
 
 @step
@@ -154,7 +158,7 @@ def context_gains(
 ) -> None:
     """The bits saved by splitting each cell on each candidate, where that pays."""
     tokens, kinds, cell_of, count = cells
-    entries, totals = len(scratch.totals), scratch.totals
+    entries, totals = _FEWEST_KINDS * len(scratch.totals), scratch.totals
     joint, parents, touched = scratch.counts, scratch.counts[entries:], scratch.touched[0]
     sizes = parents[count * kinds :]  # Each cell's rows, and how many tokens it has.
     for i in range(rows.first, len(tokens)):
@@ -166,7 +170,7 @@ def context_gains(
     for place in range(len(candidates)):
         level_of, width = levels.of_rows[candidates[place]], levels.cuts[candidates[place], 2]
         gains[place] = gain = 0.0
-        if width < 2 or count * width * max(kinds, 16) > entries:
+        if width < 2 or count * width * max(kinds, _FEWEST_KINDS) > entries:
             continue
         found = 0
         for i in range(rows.first, len(tokens)):

@@ -28,7 +28,7 @@ from mdlzip.codes.network.plan import (
     signal,
 )
 from mdlzip.codes.network.predictors import Target
-from mdlzip.codes.network.sample import COARSE_LEVELS, MOST_ROWS, Levels, cut_signals, new_levels
+from mdlzip.codes.network.sample import COARSE_LEVELS, Levels, cut_signals, new_levels
 from mdlzip.coding.keys import number_keys
 from mdlzip.coding.siblings import Siblings
 from mdlzip.kernels import kernel
@@ -48,13 +48,7 @@ class Trial:
         self.target, self.m, self.rows = target, m, Rows(sample.first, sample.scale)
         self.columns = len(siblings.columns) if siblings else 0
         self.values, self.previous = target.values[sample.picks], target.own(1, sample.picks)
-        entries = min(max(_ENTRIES_A_VALUE * sample.n, _FEWEST_ENTRIES), MAX_ENTRIES)
-
-        def new_scratch() -> Scratch:
-            return Scratch.new(MAX_ENTRIES if siblings else entries, MOST_ROWS)
-
-        scratch = siblings.shared("scratch", new_scratch) if siblings else new_scratch()
-        self.scratch = scratch._replace(totals=scratch.totals[:entries])
+        self.scratch = _scratch(sample.n, siblings)
         self.ranks = np.full(len(self.values), NO_RANK, np.int8)
         self.fresh = _first_fresh(target.values, m, sample.picks, self.ranks)
 
@@ -185,6 +179,18 @@ class Draft:
         levels = new_levels(len(looks), len(scales))
         cut_signals(np.array(seen), np.array(most_levels), levels)
         return list(looks), levels
+
+
+def _scratch(n: int, siblings: Siblings | None) -> Scratch:
+    def entries(n: int) -> int:
+        return min(max(_ENTRIES_A_VALUE * n, _FEWEST_ENTRIES), MAX_ENTRIES)
+
+    def for_longest() -> Scratch:
+        return Scratch.new(entries(max(map(siblings.length, siblings.sent)) if siblings else n))
+
+    return (siblings.shared("scratch", for_longest) if siblings else for_longest()).within(
+        entries(n)
+    )
 
 
 def _first_fresh(values: Integers, m: int, picks: Integers, ranks: Integers) -> int | None:

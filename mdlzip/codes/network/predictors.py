@@ -238,7 +238,7 @@ class _Regression:
             self.previous - self.previous[0],
             *(target.own(k, self.picks) - self.previous for k in lags),
         ]
-        given = sample.regressors[(2 * self.rows[:, None] + [0, 1]).ravel()]
+        given = sample.regressors(self.rows)
         regressors, left = np.concatenate((own, given)), (errors - median(errors)) * 1.0
         most_terms = (MAX_TERMS - len(weights) - 1) // (2 if len(self.rows) else 1)
         fitted = _robust_fit(

@@ -22,6 +22,7 @@ _TRIES_A_VALUE = 4
 _LONE_SHARE = 1 / 24  # With no siblings to try, the search should cost less than the coding.
 _THIN_ROWS = 1 << 10  # Enough for a regression.
 _NEAREST, _LONGEST = 64, 4  # Of a column's siblings, only these are tried.
+_SHARERS = 2  # A sample is kept only if so many other columns will want it.
 COARSE_LEVELS, _WIDE_LEVELS = 12, 64
 
 
@@ -38,7 +39,9 @@ def neighbours(siblings: Siblings, index: int) -> list[int]:
     longest = siblings.shared(
         "longest", lambda: sorted(siblings.sent, key=siblings.length, reverse=True)[:_LONGEST]
     )
-    count, place = min(4 + siblings.length(index) // 16, _NEAREST), int(sent.searchsorted(index))
+    shared = len(siblings.in_step_with(index)) > _SHARERS
+    count = min(4 + siblings.length(index) // 16, _NEAREST if shared else _NEAREST // 2)
+    place = int(sent.searchsorted(index))
     start = max(min(place - count // 2, len(sent) - count - 1), 0)
     nearest = sent[start : start + count + 1].tolist()
     return [j for j in dict.fromkeys([*siblings.needs(index), *longest, *nearest]) if j != index]
@@ -78,8 +81,12 @@ class Sample:
 
     @classmethod
     def of(cls, siblings: Siblings, index: int) -> "Sample":
-        key = "sample", siblings.in_step_with(index)[0]
-        return siblings.shared(key, lambda: cls(siblings.length(index), siblings, index))
+        first, *others = siblings.in_step_with(index)
+
+        def gather() -> "Sample":
+            return cls(siblings.length(index), siblings, index)
+
+        return siblings.shared(("sample", first), gather) if len(others) >= _SHARERS else gather()
 
     def rows(self, sources: Sequence[int]) -> Integers:
         return np.array([self.row_of[source] for source in sources], np.int64)
@@ -100,11 +107,12 @@ class Sample:
         """The sources at a few rows, and at the rows before those."""
         return self.values.take(self.thin, axis=1), self.values.take(self.thin - 1, axis=1)
 
-    @cached_property
-    def regressors(self) -> Floats:
-        """Two for each source in turn: its value and its change."""
-        now, before = self.thinned
-        return np.stack((now - now[:, :1], now - before), axis=1).reshape(-1, now.shape[1]) * 1.0
+    def regressors(self, rows: Integers) -> Floats:
+        """Two for each of `rows` in turn: its value and its change."""
+        now, before = (values[rows] for values in self.thinned)
+        regressors = np.empty((2 * len(rows), now.shape[1]))
+        regressors[::2], regressors[1::2] = now - now[:, :1], now - before
+        return regressors
 
 
 def range_of(siblings: Siblings, index: int) -> tuple[int, int]:

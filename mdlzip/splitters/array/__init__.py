@@ -47,15 +47,14 @@ class Array(Splitter):
 
     @classmethod
     def proposals(cls, data: Bytes) -> list[Hint]:
-        """The hint has the first field's decimal places too, which tell arrays of floats apart."""
+        """The hint has the first field's decimals or size too, which tell like arrays apart."""
         if len(data) < _FEWEST_BYTES or not (found := find_element(data)):
             return []
         element, phase = found
-        sample = thinned(element.rows(data[phase:]), 64)[:, 0]
-        decimals = find_decimals(
-            np.unique(_integers(sample, element)), element.float_bytes
-        ).decimals
-        return [(*element, decimals)]
+        sample = np.unique(_integers(thinned(element.rows(data[phase:]), 64)[:, 0], element))
+        return [
+            (*element, find_decimals(sample, element.float_bytes).decimals, _size(sample, element))
+        ]
 
     @classmethod
     def split(cls, data: Bytes, hint: Hint | None) -> Split:
@@ -134,6 +133,11 @@ class Array(Splitter):
             captions += [Caption(f"{name} (exceptions)", "labels")] * (exceptions > 0)
             captions += units.captions(name, self._element.name)
         return captions
+
+
+def _size(sample: Integers, element: Element) -> int:
+    """About how many bytes the integers need."""
+    return 0 if element.float_bytes else abs(int(sample[len(sample) // 2])).bit_length() // 16
 
 
 def _integers(elements: Integers, element: Element) -> Integers:

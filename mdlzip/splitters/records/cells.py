@@ -105,7 +105,7 @@ def _grow(
 def find_distinct(data: Bytes, items: Integers) -> tuple[Numbered, Integers]:
     """The different cells, tagged with their columns, and the number of each cell among them."""
     numbers = np.empty(np.count_nonzero(items[:, COLUMN] != END_OF_RECORD), np.int32)
-    found = number_all(len(numbers) // 6 + 1, partial(_number, data, items, numbers))
+    found = number_all(len(numbers) // 12, partial(_number, data, items, numbers))
     return found, numbers
 
 

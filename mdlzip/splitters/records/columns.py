@@ -14,7 +14,9 @@ from mdlzip.splitters.records.cells import END_OF_RECORD, MAX_COLUMNS, Cells, ne
 from mdlzip.text.marks import NEWLINE, QUOTE, RETURN, SPACE, ends_line
 
 _COMMA, _LONGEST_QUOTE = ord(","), 1 << 16
-_USUAL = np.frombuffer(b"\t;|,", np.uint8)  # Commas come last, since they also stand in cells.
+USUAL_SEPARATORS = np.frombuffer(
+    b"\t;|,", np.uint8
+)  # Commas come last, since they also stand in cells.
 _UNUSUAL = np.array(
     [
         b
@@ -37,10 +39,6 @@ class Columns(Records):
         return _find_separator(data, _USUAL_SHARE) if len(data) >= FEWEST_BYTES else []
 
     @classmethod
-    def has_usual_separator(cls, data: Bytes) -> bool:
-        return any(hint[0] in _USUAL and hint[1] > 2 for hint in cls.proposals(data))
-
-    @classmethod
     def cut(cls, data: Bytes, hint: Hint | None) -> Cells:
         separator, width = hint or next(iter(_find_separator(data, 0)), (NEWLINE, 1))
         items = new_items(data)
@@ -54,7 +52,7 @@ def _find_separator(data: Bytes, least_share: float) -> list[Hint]:
     counts = counts[: _count_marks(data, counts)]
     if len(counts) < _FEWEST_LINES or counts[:, ord("{")].all():
         return []
-    for marks, share in ((_USUAL, least_share), (_UNUSUAL, _UNUSUAL_SHARE)):
+    for marks, share in ((USUAL_SEPARATORS, least_share), (_UNUSUAL, _UNUSUAL_SHARE)):
         by_mark = counts[:, marks]
         usual = np.sort(by_mark, axis=0)[len(counts) // 2]
         shares = (by_mark == usual).mean(axis=0) * (usual > 0) * (usual < MAX_COLUMNS)

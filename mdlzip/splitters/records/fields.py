@@ -5,6 +5,7 @@ its label.
 """
 
 import re
+import string
 from collections import Counter
 
 import numpy as np
@@ -16,7 +17,7 @@ from mdlzip.kernels import kernel, step
 from mdlzip.splitters.interface import Hint
 from mdlzip.splitters.records import FEWEST_BYTES, Records
 from mdlzip.splitters.records.cells import END_OF_RECORD, MAX_COLUMNS, Cells, new_items
-from mdlzip.splitters.records.columns import Columns
+from mdlzip.splitters.records.columns import USUAL_SEPARATORS, Columns
 from mdlzip.text.marks import NEWLINE, QUOTE, RETURN
 
 _LINES, _JSON = range(2)
@@ -25,6 +26,7 @@ _SAMPLE_BYTES, _PIECES = 1 << 14, 8
 _KEY = re.compile(rb'[{,]\s*"([^"\\\n]*)"\s*:')
 _BARE_ARRAYS = b"0123456789+-.eE[], \t\r\n"
 _DIGITS = b"0123456789"
+_LETTERS, _LETTER_SHARE = string.ascii_letters.encode(), 0.25
 _TO_SHAPE = bytes.maketrans(_DIGITS, b"0" * 10)
 _BYTES_A_KEY = 256  # JSON has a key at least so often, and its keys recur.
 _FEWEST_LINES, _DIGIT_SHARE = 16, 0.03
@@ -50,7 +52,7 @@ class Fields(Records):
         texts = _sample(data)
         if _is_json(texts):
             return [(_JSON,)]
-        return [(_LINES,)] if _is_log(texts) and not Columns.has_usual_separator(data) else []
+        return [(_LINES,)] if _is_log(texts) and not _is_table(data, texts) else []
 
     @classmethod
     def cut(cls, data: Bytes, hint: Hint | None) -> Cells:
@@ -82,6 +84,16 @@ def _is_json(texts: list[bytes]) -> bool:
         return True
     keys = _KEY.findall(text) if _BYTES_A_KEY * text.count(b'":') > len(text) else []
     return _BYTES_A_KEY * len(keys) > len(text) and 2 * len(set(keys)) <= len(keys)
+
+
+def _is_table(data: Bytes, texts: list[bytes]) -> bool:
+    """A log too may have as many spaces or colons in each line, but it has words."""
+    text = b"".join(texts)
+    has_words = len(text.translate(None, _LETTERS)) < (1 - _LETTER_SHARE) * len(text)
+    return any(
+        not has_words or (mark in USUAL_SEPARATORS and width > 2)
+        for mark, width in Columns.proposals(data)
+    )
 
 
 def _is_log(texts: list[bytes]) -> bool:
