@@ -92,7 +92,7 @@ class _Tree:
             entry = registry.transform_numbered(framing.read_number(source))
             if plain and entry is not BYTES:  # So layout nests only one deep.
                 raise DamagedError(f"a layout string may not use the view {entry.name}")
-            side = self._side(entry.name, entry.load(), max_bytes)
+            side = self._side(entry.name, entry.load())
             if not isinstance(entry, FilterEntry):
                 break
             if len(filters) == MAX_FILTERS:
@@ -110,7 +110,7 @@ class _Tree:
             outline = replace(outline, views=names + outline.views)
         return data, outline
 
-    def _side(self, name: str, transform: type[Transform], max_bytes: int) -> SideInfo:
+    def _side(self, name: str, transform: type[Transform]) -> SideInfo:
         source, settings, layout = self._source, [], []
         for setting, largest in transform.settings.items():
             source.begin("layout", f"{name} {setting}")
@@ -118,7 +118,7 @@ class _Tree:
         for string in transform.layout:
             source.begin("layout", f"{name} {string}")
             self._source = source.fork()
-            layout.append(self._within(max_layout_bytes(max_bytes), plain=True)[0])
+            layout.append(self._within(max_layout_bytes(self._max_bytes), plain=True)[0])
             source.position, self._source = self._source.position, source
         return SideInfo(tuple(settings), tuple(layout))
 
@@ -169,7 +169,10 @@ class _Tree:
         if depth > MAX_DEPTH:
             raise DamagedError(f"splitters are nested more than {MAX_DEPTH} deep")
         self._source.begin("header", "parts")
-        read = [self._part(max_bytes, depth) for _ in range(self._source.natural(MAX_PARTS))]
+        read, room_bytes = [], max_layout_bytes(self._max_bytes)
+        for _ in range(self._source.natural(MAX_PARTS)):
+            read.append(self._part(room_bytes, depth))
+            room_bytes -= len(read[-1][0])
         splitter = entry.load()(side, [data for data, _ in read])
         children = [outline for _, outline in read]
         siblings = Siblings(splitter.columns, self._source.budget)
@@ -185,7 +188,7 @@ class _Tree:
     def _part(self, max_bytes: int, depth: int) -> tuple[Bytes, Outline]:
         source, start = self._source, self._source.position
         with framing.read_sized(source):
-            data, outline = self._within(max_layout_bytes(max_bytes), depth)
+            data, outline = self._within(max_bytes, depth)
         return data, replace(outline, bits=source.position - start)
 
     def _column(self, siblings: Siblings, waiting: list[int]) -> Outline:
@@ -193,8 +196,8 @@ class _Tree:
         source.begin("header", "column")
         index = waiting.pop(framing.read_turn(len(waiting), source))
         n = siblings.length(index)
-        if n == 0:
-            raise DamagedError("a column is empty")
+        if not 0 < n <= MAX_BLOCK_BYTES:
+            raise DamagedError("a column is empty or too long")
         self._take(_VALUE_BYTES * n)
         source.budget.spend(_NODE_WORK + _BYTE_WORK * n)
         shape = Shape.column(n, Place(siblings, index))

@@ -53,7 +53,11 @@ class Network(Code):
 
         refuse_order("network", order)
         values = symbols.values.astype(np.int64, copy=False)
-        plan = choose_plan(values, symbols.shape)
+        return cls.fit_plan(choose_plan(values, symbols.shape), Symbols(values, symbols.shape))
+
+    @classmethod
+    def fit_plan(cls, plan: Plan, symbols: Symbols) -> Fit:
+        values = symbols.values.astype(np.int64, copy=False)
         while True:  # The whole column may have more kinds of token than its sample had.
             scan = walk.scan(plan, values, symbols.shape)
             tokens = scan.occurring()

@@ -22,7 +22,7 @@ from mdlzip.arrays import Bytes
 from mdlzip.coding import varints
 from mdlzip.coding.siblings import Column, Selection, Siblings
 from mdlzip.errors import DamagedError, UnsuitableError
-from mdlzip.limits import MAX_BLOCK_BYTES, MAX_COLUMNS
+from mdlzip.limits import MAX_BLOCK_BYTES, MAX_COLUMNS, max_layout_bytes
 from mdlzip.splitters.interface import Caption, Hint, Split, Splitter
 from mdlzip.splitters.records.expansion import expand
 from mdlzip.splitters.records.templates import Program
@@ -49,9 +49,11 @@ class Records(Splitter):
 
     @classmethod
     def split(cls, data: Bytes, hint: Hint | None) -> Split:
-        from mdlzip.splitters.records.encoding import encode  # The decoder need not load it.
+        from mdlzip.splitters.records.encoding import encode, uncut  # The decoder needs neither.
 
         split = encode(data, cls.cut(data, hint))
+        if sum(map(len, split.parts)) > max_layout_bytes(len(data)):
+            split = encode(data, uncut(data))
         # Reading text has many cases, and a slip in one of them must not lose a file.
         with suppress(DamagedError):
             records = cls(split.side, split.parts)

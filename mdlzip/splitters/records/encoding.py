@@ -88,6 +88,11 @@ def encode(data: Bytes, cells: Cells) -> Split:
     return Split(side, _gather_parts(text, templates.keys[order]), columns)
 
 
+def uncut(data: Bytes) -> Cells:
+    """One record with no cells. Its template is at most twice as long as the text."""
+    return Cells(np.array([(len(data), len(data), END_OF_RECORD)], np.int32))
+
+
 def _number_fields(
     cell_columns: Integers, slot_columns: Integers, used: Integers
 ) -> tuple[Integers, Integers]:

@@ -15,7 +15,7 @@ _TYPES = {t.CLOCK: "clock time", t.HEX: "hex", t.UPPER_HEX: "hex", t.ADDRESS: "a
 _TYPES |= {t.TIME: "time"}
 _KEY = re.compile(r'"([^"]*)"\s*:[\s\[]*$')
 _NUMBER = re.compile(r"[-+.:/\d]+")
-_LONGEST_NAME, _MOST_HEADERS = 24, 64
+_LONGEST_NAME, _LONGEST_WHOLE_NAME, _MOST_HEADERS = 24, 64, 64
 
 
 def captions(
@@ -41,6 +41,7 @@ def captions(
                 names[field] = (
                     f"{names[parent]} #{field - parent} {' '.join(words)[-_LONGEST_NAME:]}".strip()
                 )
+        names[field] = names[field][:_LONGEST_WHOLE_NAME]  # Each child and `given` repeats it.
         if isinstance(size, Units):
             found += size.captions(names[field], _type(steps[first_use[field]].tolist()))
         else:

@@ -143,7 +143,11 @@ def _compile(
                 if settings < 0 or not has_number:
                     return False
                 last, at = steps[count - 1], at + 1 + _SETTINGS[letter]
-                if last[DIRECTIVE] != NOTHING or last[TEXT_START] < size:
+                follows = last[DIRECTIVE] != NOTHING or last[TEXT_START] < size
+                # Only a step that takes a value may print nothing, or the work has no bound.
+                if follows if letter == TIME else _SETTINGS[letter] > 0 and settings & 255 == 0:
+                    return False
+                if follows:
                     count = _begin_step(steps, count, NO_FIELD, size)
                 steps[count - 1, DIRECTIVE], steps[count - 1, SETTINGS] = letter, settings
         at += 1
