@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from mdlzip.api import compress, decompress, describe
     from mdlzip.file import MdlzipFile, open
     from mdlzip.incremental import Compressor, Decompressor
+    from mdlzip.model_files import load_model
+    from mdlzip.shared.function import Predictor
+    from mdlzip.shared.trained import TrainedModel, train
 
 __version__ = "1.0.0"
 
@@ -20,12 +23,16 @@ __all__ = [
     "MdlzipError",
     "MdlzipFile",
     "Model",
+    "Predictor",
+    "TrainedModel",
     "compress",
     "decompress",
     "describe",
     "explain",
     "fit",
+    "load_model",
     "open",
+    "train",
 ]
 
 # Loaded on first use, so that `mdlzip --help` waits for neither numpy nor LLVM.
@@ -34,12 +41,16 @@ _HOMES = {
     "Decompressor": "incremental",
     "MdlzipFile": "file",
     "Model": "analysis.model",
+    "Predictor": "shared.function",
+    "TrainedModel": "shared.trained",
     "compress": "api",
     "decompress": "api",
     "describe": "api",
     "explain": "analysis.explanation",
     "fit": "analysis.model",
+    "load_model": "model_files",
     "open": "file",
+    "train": "shared.trained",
 }
 
 

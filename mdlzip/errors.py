@@ -17,6 +17,10 @@ class UnsupportedError(MdlzipError):
     """The input is not mdlzip's, or was written by a later version."""
 
 
+class ModelError(MdlzipError):
+    """The shared model that the input needs is missing, or the one given is wrong or faulty."""
+
+
 class TooLargeError(MdlzipError):
     """Decoding would give more bytes, or take more work, than the caller allows."""
 

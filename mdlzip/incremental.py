@@ -7,14 +7,15 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from mdlzip.budget import Budget
+from mdlzip.buffers import Buffer, byte_view
 from mdlzip.container.blocks import Block, Place, next_place
-from mdlzip.container.buffers import Buffer, byte_view
 from mdlzip.container.decoder import decode_blocks
 from mdlzip.container.encoder import Encoder
 from mdlzip.container.frames import MAX_HEADER_BYTES
 from mdlzip.container.settings import Size, block_bytes, size_limit, thread_count
 from mdlzip.errors import MdlzipError, TruncatedError
 from mdlzip.options import Choice
+from mdlzip.shared import AnyModel, as_shared
 
 Result = TypeVar("Result")
 
@@ -61,9 +62,12 @@ class Compressor:
         block_size: Size | None = None,
         preset: int | None = None,
         threads: int | None = None,
+        model: AnyModel | None = None,
     ) -> None:
         choice = Choice(code, symbols, order, extreme)
-        self._encoder = Encoder(choice, block_bytes(block_size, preset), threads)
+        self._encoder = Encoder(
+            choice, block_bytes(block_size, preset), threads, model=as_shared(model)
+        )
         self._guard = Guard()
         self._flushed = False
 
@@ -96,13 +100,20 @@ class Decompressor:
     data could return more.
     """
 
-    def __init__(self, *, max_size: Size | None = None, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        max_size: Size | None = None,
+        threads: int | None = None,
+        model: AnyModel | None = None,
+    ) -> None:
         self.eof = False
         self.needs_input = True
         self.unused_data = b""
         self._max_size = size_limit(max_size)
         self._budget = Budget(self._max_size)
         self._threads = thread_count(threads)
+        self._model = as_shared(model)
         self._guard = Guard()
         self._input = bytearray()
         self._output = bytearray()
@@ -119,7 +130,7 @@ class Decompressor:
         wanted_bytes = inf if max_length < 0 else max_length
         # One byte more than is wanted shows whether any is left without new input.
         blocks = self._take_blocks(wanted_bytes + 1 - len(self._output))
-        for block in decode_blocks(blocks, self._threads, self._budget):
+        for block in decode_blocks(blocks, self._threads, self._budget, self._model):
             self._output += block.data
         result = _take(self._output, int(min(wanted_bytes, len(self._output))))
         self.eof = self._took_last and not self._output

@@ -255,8 +255,8 @@ def test_what_blocks_do_not_share_is_none():
 
 
 def test_a_later_version_says_so():
-    with pytest.raises(UnsupportedError, match="version 2 needs a later mdlzip"):
-        mdlzip.decompress(b"\x89MDL\x02" + pack(TEXT)[5:])
+    with pytest.raises(UnsupportedError, match="version 3 needs a later mdlzip"):
+        mdlzip.decompress(b"\x89MDL\x03" + pack(TEXT)[5:])
     with pytest.raises(UnsupportedError, match="not an mdlzip file"):
         mdlzip.decompress(TEXT)
 

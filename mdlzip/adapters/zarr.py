@@ -26,8 +26,9 @@ class MdlzipCodec(BytesBytesCodec):
         order: int | None = None,
         *,
         extreme: bool = False,
+        model: Any = None,
     ) -> None:
-        object.__setattr__(self, "options", configuration(code, symbols, order, extreme))
+        object.__setattr__(self, "options", configuration(code, symbols, order, extreme, model))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:

@@ -24,7 +24,9 @@ Report: TypeAlias = Callable[[int], None]  # Takes the number of input bytes don
 
 
 def compress_file(request: Request, name: str) -> None:
-    encoder = Encoder(request.choice, request.block_bytes, request.threads, request.raw)
+    encoder = Encoder(
+        request.choice, request.block_bytes, request.threads, request.raw, request.model
+    )
     read_bytes = 0
 
     def chunks(source: IO[bytes]) -> Iterator[bytes]:
@@ -74,7 +76,7 @@ def recover_file(request: Request, name: str) -> None:
             if not source.seekable():
                 pipe, source = source, closing.enter_context(TemporaryFile())
                 write_all(source, _chunks(pipe))
-            recovery = Recovery(source, request.max_size)
+            recovery = Recovery(source, request.max_size, request.model)
             for piece in recovery:
                 report(source.tell())
                 yield piece
@@ -113,7 +115,7 @@ def _chunks(source: Source) -> Iterator[bytes]:
 
 def _decode(request: Request, source: Source, report: Report) -> Iterator[DecodedBlock]:
     done_bytes = 0
-    for block in decode_file(source, request.raw, request.max_size, request.threads):
+    for block in decode_file(source, request.raw, request.max_size, request.threads, request.model):
         done_bytes += block.file_bytes
         report(done_bytes)
         yield block
@@ -185,7 +187,7 @@ def _compare(request: Request, compressed: IO[bytes], original: IO[bytes]) -> No
     """Read both files again from the start, and check that one decodes to the other."""
     compressed.seek(0)
     original.seek(0)
-    blocks = decode_file(compressed, request.raw, threads=request.threads)
+    blocks = decode_file(compressed, request.raw, threads=request.threads, model=request.model)
     if any(original.read(len(b.data)) != bytes(b.data) for b in blocks) or original.read(1):
         raise MdlzipError("the output does not match the input, which is kept: has it changed?")
 

@@ -39,21 +39,24 @@ def output_path(request: Request, name: str, compressing: bool) -> Path | None:
 def open_output(
     request: Request, name: str, source: IO[bytes], path: Path | None, sync: bool
 ) -> Iterator[IO[bytes]]:
-    source_status = regular_status(source)
+    refuse_same(source, path)
     if path is None:
-        if sys.stdout is None:
-            raise MdlzipError("standard output is closed")
-        _refuse_same(source_status, regular_status(sys.stdout.buffer))
-        yield sys.stdout.buffer
+        yield standard_output()
     else:
-        with suppress(OSError):  # Nothing is there yet.
-            _refuse_same(source_status, path.stat())
         create = new_file if request.output is None else named_file
-        copy = name != STANDARD and source_status is not None
+        copy = name != STANDARD and regular_status(source) is not None
         with create(path, Access.of(source), request.force, copy=copy, sync=sync) as file:
             yield file
 
 
-def _refuse_same(source: os.stat_result | None, output: os.stat_result | None) -> None:
-    if source and output and os.path.samestat(source, output):
-        raise MdlzipError("the output is the input")
+def standard_output() -> IO[bytes]:
+    if sys.stdout is None:
+        raise MdlzipError("standard output is closed")
+    return sys.stdout.buffer
+
+
+def refuse_same(source: IO[bytes], path: Path | None) -> None:
+    with suppress(OSError):  # Nothing is there yet.
+        output = path.stat() if path else regular_status(standard_output())
+        if output and (status := regular_status(source)) and os.path.samestat(status, output):
+            raise MdlzipError("the output is the input")

@@ -7,6 +7,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from mdlzip.cli.inputs import expand_wildcards
+from mdlzip.cli.models import named_model
 from mdlzip.cli.request import SUFFIX
 from mdlzip.container.settings import PRESETS, parse_size
 from mdlzip.errors import MdlzipError
@@ -90,7 +91,17 @@ max_size = click.option(
 
 recover = click.option("--recover", is_flag=True, help="Save the intact blocks of a damaged file.")
 
+model = click.option(
+    "-D",
+    "--model",
+    metavar="MODEL",
+    callback=named_model,
+    shell_complete=complete_path,
+    help="Use a model that the receiver has too: its file, or module:function.",
+)
+
 common = _together(
+    model,
     click.option("-r", "--recursive", is_flag=True, help="Take the files under each folder."),
     click.option(
         "-S", "--suffix", default=SUFFIX, metavar=".SUF", help=f"Use this in place of {SUFFIX}."

@@ -12,6 +12,7 @@ from mdlzip import __version__
 from mdlzip.cli import commands, flags, terminal
 from mdlzip.cli.inputs import expand_wildcards
 from mdlzip.cli.listing import list_files
+from mdlzip.cli.models import train_model
 from mdlzip.cli.request import Request
 from mdlzip.errors import TruncatedError
 
@@ -88,6 +89,8 @@ def _complete_first(ctx: click.Context, param: click.Parameter, typed: str) -> l
 @click.option("-d", "--decompress", "--uncompress", "mode", flag_value="d", help="Decompress.")
 @click.option("-t", "--test", "mode", flag_value="t", help="Decode and check, and write nothing.")
 @click.option("-l", "--list", "list_", is_flag=True, help="List sizes, without decoding.")
+@click.option("--train", is_flag=True, help="Learn a model for small records, a sample a FILE.")
+@click.option("--lines", is_flag=True, help="With --train, take each line as a sample.")
 @flags.output
 @flags.encoding
 @flags.max_size
@@ -97,7 +100,7 @@ def _complete_first(ctx: click.Context, param: click.Parameter, typed: str) -> l
     "--compile", "compile_", is_flag=True, help="Compile every kernel now, for images and clusters."
 )
 @click.version_option(__version__, "-V", "--version", message="mdlzip %(version)s")
-def program(mode: str | None, list_: bool, compile_: bool, **given: Any) -> None:
+def program(mode: str | None, list_: bool, compile_: bool, lines: bool, **given: Any) -> None:
     """Compress each FILE to FILE.mdlz, with the shortest description that MDL finds.
 
     With no FILE, or with -, it filters standard input to standard output. For a file named like a
@@ -114,8 +117,14 @@ def program(mode: str | None, list_: bool, compile_: bool, **given: Any) -> None
     request = Request(**given)
     if request.rm and (mode == "t" or list_):
         request.warn("--rm removes nothing with -t or -l")
+    if lines and not request.train:
+        raise click.UsageError("--lines goes with --train")
+    if request.train and (mode or list_):
+        raise click.UsageError("--train goes with none of -z, -d, -t and -l")
     if compile_:
         commands.compile_kernels(request)
+    elif request.train:
+        train_model(request, lines)
     elif list_:
         list_files(request)
     elif mode == "t":

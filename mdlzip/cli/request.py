@@ -12,9 +12,10 @@ from typing import IO
 import click
 
 from mdlzip.cli.terminal import say
-from mdlzip.container.settings import block_bytes, thread_count
+from mdlzip.container.settings import block_bytes, check_model, thread_count
 from mdlzip.errors import MdlzipError
 from mdlzip.options import BEST, Choice
+from mdlzip.shared.interface import SharedModel
 
 STANDARD = "-"  # As a file's name: standard input or output.
 SUFFIX = ".mdlz"
@@ -45,20 +46,23 @@ class Request:
     threads: int | None = None
     max_size: int | None = None
     recover: bool = False
+    model: SharedModel | None = None
+    train: bool = False
 
     def __post_init__(self) -> None:
         if self.best and self.code not in (None, BEST):
             raise click.UsageError("--best picks the code, so it cannot go with --code")
         if self.stdout and self.output not in (None, STANDARD):
             raise click.UsageError("-c and -o name two different outputs")
-        if self.takes_many and self.output not in (None, STANDARD):
+        if self.takes_many and not self.train and self.output not in (None, STANDARD):
             raise click.UsageError("-o takes one input: use -c to join several")
         if not self.suffix or Path("x" + self.suffix).name != "x" + self.suffix:
             raise click.UsageError(f"{self.suffix!r} cannot be a suffix")
         if self.recover and self.raw:
             raise click.UsageError("a raw message has no blocks to recover")
         try:  # Once now, rather than for every file.
-            _ = self.choice, self.block_bytes, thread_count(self.threads)
+            _ = self.choice, self.block_bytes, check_model, thread_count(self.threads)
+            check_model(self.choice, self.model)
         except MdlzipError as error:
             raise click.UsageError(str(error)) from None
 

@@ -6,10 +6,12 @@ from pathlib import Path
 import click
 
 from mdlzip.cli import flags, terminal
+from mdlzip.cli.models import named_model
 from mdlzip.cli.request import Request, open_input
 from mdlzip.errors import MdlzipError
 from mdlzip.output.access import Access
 from mdlzip.output.files import new_file
+from mdlzip.shared.interface import SharedModel
 
 MAX_FILE_BYTES = (
     1 << 20
@@ -21,9 +23,22 @@ MAX_FILE_BYTES = (
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Draw other data.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--plot", type=Path, metavar="DIR", help="Draw each claim's evidence in DIR.")
+@click.option(
+    "--model",
+    metavar="MODULE:FUNCTION",
+    callback=named_model,
+    help="Test the length that your own model claims for FILE.",
+)
 @click.option("-f", "--force", is_flag=True, help="Overwrite the plots.")
 @click.help_option("-h", "--help")
-def command(file: str | None, seed: int, as_json: bool, plot: Path | None, force: bool) -> None:
+def command(
+    file: str | None,
+    seed: int,
+    as_json: bool,
+    plot: Path | None,
+    force: bool,
+    model: SharedModel | None,
+) -> None:
     """Test the claims of MDL theory on files that are written and decoded.
 
     With FILE, test on its first MiB the claims that hold for any data. This is no integrity
@@ -34,8 +49,13 @@ def command(file: str | None, seed: int, as_json: bool, plot: Path | None, force
       mdlzip verify
       mdlzip verify --seed 7 --plot figures
       mdlzip verify --json book.txt
+      mdlzip verify book.txt --model mine:predict
     """
     data, access = (None, None) if file is None else _read(file)
+    if model:
+        if data is None or plot:
+            raise click.UsageError("--model needs a FILE, and draws no plot")
+        return _verify_model(data, model, as_json)
     from mdlzip.claims import plots, report, verify
 
     if plot:
@@ -54,6 +74,18 @@ def command(file: str | None, seed: int, as_json: bool, plot: Path | None, force
     click.echo(json.dumps(whole) if as_json else report.summary(outcomes))
     if failed:
         raise MdlzipError(f"these claims fail: {', '.join(failed)}")
+
+
+def _verify_model(data: bytes, model: SharedModel, as_json: bool) -> None:
+    from mdlzip.claims.own import verify_model
+    from mdlzip.shared.function import Predictor
+
+    if not isinstance(model, Predictor):
+        raise click.UsageError("verify takes module:function: for a model's file, use mdlzip info")
+    verdict = verify_model(data, model)
+    click.echo(json.dumps(verdict.as_dict()) if as_json else str(verdict))
+    if not verdict.holds:
+        raise MdlzipError("the file is longer than the model claims")
 
 
 def _read(file: str) -> tuple[bytes, Access | None]:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,11 +11,16 @@ from mdlzip.coding.bits import BitReader
 from mdlzip.container.blocks import Block, Place, read_blocks
 from mdlzip.container.frames import max_message_bytes, naming_block
 from mdlzip.container.pipes import Source, read_up_to
-from mdlzip.container.settings import Size, size_limit, thread_count
+from mdlzip.container.settings import Size, size_limit, thread_count, threads_for
 from mdlzip.container.workers import Job, Workers
-from mdlzip.errors import DamagedError, MdlzipError, TooLargeError
+from mdlzip.errors import DamagedError, MdlzipError, ModelError, TooLargeError
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.message import Decoded, read_message
+from mdlzip.shared.interface import SharedModel, is_function, name_of
+
+
+class WrongFunctionError(ModelError, DamagedError):
+    """Nothing tells a function that gives other weights from a damaged message."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +39,20 @@ class DecodedBlock:
 
 
 def decode_file(
-    source: Source, raw: bool = False, max_size: Size | None = None, threads: int | None = None
+    source: Source,
+    raw: bool = False,
+    max_size: Size | None = None,
+    threads: int | None = None,
+    model: SharedModel | None = None,
 ) -> Iterator[DecodedBlock]:
     max_size, threads = size_limit(max_size), thread_count(threads)
     budget = Budget(max_size)
     if not raw:
-        return decode_blocks(read_blocks(source, max_size), threads, budget)
+        return decode_blocks(read_blocks(source, max_size), threads, budget, model)
     max_bytes = MAX_BLOCK_BYTES if max_size is None else min(max_size, MAX_BLOCK_BYTES)
     message = read_up_to(source, max_message_bytes(max_bytes))
     budget.credit(len(message))
-    return iter([Job(partial(_decode_raw, message, max_bytes, budget)).result()])
+    return iter([Job(partial(_decode_raw, message, max_bytes, budget, model)).result()])
 
 
 def with_padding(blocks: Iterable[DecodedBlock]) -> Iterator[DecodedBlock]:
@@ -56,9 +66,11 @@ def with_padding(blocks: Iterable[DecodedBlock]) -> Iterator[DecodedBlock]:
     yield from held
 
 
-def decode_blocks(blocks: Iterable[Block], threads: int, budget: Budget) -> Iterator[DecodedBlock]:
+def decode_blocks(
+    blocks: Iterable[Block], threads: int, budget: Budget, model: SharedModel | None
+) -> Iterator[DecodedBlock]:
     """With any thread count, all blocks before a fault come out in order, then its error."""
-    workers: Workers[DecodedBlock] = Workers(threads)
+    workers: Workers[DecodedBlock] = Workers(threads_for(model, threads))
     blocks = iter(blocks)
     while True:
         try:
@@ -69,16 +81,17 @@ def decode_blocks(blocks: Iterable[Block], threads: int, budget: Budget) -> Iter
         if block is None:
             break
         budget.credit(len(block.message))
-        workers.start(partial(decode_block, block, budget), block.place.header.last)
+        workers.start(partial(decode_block, block, budget, model), block.place.header.last)
         yield from workers.ready()
     yield from workers.rest()
 
 
-def decode_block(block: Block, budget: Budget) -> DecodedBlock:
+def decode_block(block: Block, budget: Budget, model: SharedModel | None) -> DecodedBlock:
     header, source = block.place.header, BitReader(block.message, budget)
-    with naming_block(block.place.number):
+    model = _needed(header.model, model)
+    with naming_block(block.place.number), _doubting(model):
         try:
-            decoded = read_message(source, header.size_bytes)
+            decoded = (model.read if model else read_message)(source, header.size_bytes)
         except TooMuchWorkError:
             raise
         except TooLargeError:
@@ -92,6 +105,30 @@ def decode_block(block: Block, budget: Budget) -> DecodedBlock:
     return DecodedBlock(block.place, block.message, decoded)
 
 
-def _decode_raw(message: bytes, max_bytes: int, budget: Budget) -> DecodedBlock:
+def _decode_raw(
+    message: bytes, max_bytes: int, budget: Budget, model: SharedModel | None
+) -> DecodedBlock:
     """A message is prefix-free, so whatever follows it is ignored."""
-    return DecodedBlock(None, message, read_message(BitReader(message, budget), max_bytes))
+    with _doubting(model):
+        decoded = (model.read if model else read_message)(BitReader(message, budget), max_bytes)
+    return DecodedBlock(None, message, decoded)
+
+
+def _needed(identity: bytes, given: SharedModel | None) -> SharedModel | None:
+    """A block that needs no model ignores one, so that one command reads any mix of files."""
+    if identity and (given is None or given.identity != identity):
+        instead = f", not {name_of(given.identity)}" if given else ": give it as --model or model="
+        raise ModelError(f"the file needs {name_of(identity)}{instead}")
+    return given if identity else None
+
+
+@contextmanager
+def _doubting(model: SharedModel | None) -> Iterator[None]:
+    try:
+        yield
+    except DamagedError as error:
+        if model and is_function(model.identity):
+            raise WrongFunctionError(
+                f"{error}: the model is not the function that wrote this, or the file is damaged"
+            ) from None
+        raise

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlzip.container.buffers import Buffer, byte_view
+from mdlzip.buffers import Buffer, byte_view
 from mdlzip.container.frames import Header
-from mdlzip.container.settings import thread_count
+from mdlzip.container.settings import check_model, threads_for
 from mdlzip.container.workers import Workers
-from mdlzip.errors import MdlzipError
+from mdlzip.errors import MdlzipError, ModelError
 from mdlzip.options import Choice
 from mdlzip.search import encode_message
+from mdlzip.shared.interface import SharedModel
 
 
 class _Encoded(NamedTuple):
@@ -27,12 +28,19 @@ class Encoder:
     """Cuts what it is fed into blocks, and yields the stream in pieces as they become ready."""
 
     def __init__(
-        self, choice: Choice, block_bytes: int, threads: int | None, raw: bool = False
+        self,
+        choice: Choice,
+        block_bytes: int,
+        threads: int | None,
+        raw: bool = False,
+        model: SharedModel | None = None,
     ) -> None:
+        check_model(choice, model)
+        self._model = model
         self._choice = choice
         self._block_bytes = block_bytes
         self._raw = raw
-        self._workers: Workers[_Encoded] = Workers(thread_count(threads))
+        self._workers: Workers[_Encoded] = Workers(threads_for(model, threads))
         self._block = bytearray()
         self._previous: Header | None = None
 
@@ -67,18 +75,33 @@ class Encoder:
                 f"a raw message holds one block, and the input is over {self._block_bytes:,} bytes"
             )
         block, self._block = self._block, bytearray()
-        self._workers.start(partial(_encode_block, block, self._choice, last), last)
+        self._workers.start(partial(_encode_block, block, self._choice, self._model, last), last)
 
     def _frame(self, blocks: Iterable[_Encoded]) -> Iterator[bytes]:
-        for size_bytes, last, crc, message in blocks:
+        for size_bytes, last, crc, message in self._located(blocks):
             if not self._raw:
-                header = Header.following(self._previous, size_bytes, last, len(message), crc)
+                identity = self._model.identity if self._model else b""
+                header = Header.following(
+                    self._previous, size_bytes, last, len(message), crc, identity
+                )
                 self._previous = header
                 yield header.tobytes()
             yield message
 
+    def _located(self, blocks: Iterable[_Encoded]) -> Iterator[_Encoded]:
+        """A model counts its positions from the start of a block."""
+        try:
+            yield from blocks
+        except ModelError as error:
+            if self.done_bytes:
+                error.args = (f"in the block from byte {self.done_bytes:,}, {error}",)
+            raise
 
-def _encode_block(block: bytearray, choice: Choice, last: bool) -> _Encoded:
+
+def _encode_block(
+    block: bytearray, choice: Choice, model: SharedModel | None, last: bool
+) -> _Encoded:
     crc = zlib.crc32(block)
-    message = encode_message(np.frombuffer(block, np.uint8), choice)
+    data = np.frombuffer(block, np.uint8)
+    message = model.write(data) if model else encode_message(data, choice)
     return _Encoded(len(block), last, crc, message.tobytes())

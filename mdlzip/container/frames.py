@@ -1,7 +1,7 @@
 """The frame around messages, as docs/format/container.md gives it. Nothing here decodes one.
 
 stream = magic version block+
-block  = [marker link offset] size excess check message
+block  = [marker link offset] [model] size excess check message
 """
 
 import zlib
@@ -13,14 +13,15 @@ from typing import Self
 from mdlzip.container.pipes import Source, read_up_to
 from mdlzip.errors import DamagedError, MdlzipError, TruncatedError, UnsupportedError
 from mdlzip.limits import MAX_BLOCK_BYTES
+from mdlzip.shared.interface import IDENTITY_BYTES
 
 MAGIC = b"\x89MDL"
-VERSION = 1
-MARKER = b"\xb1\x0c"
+VERSION, MARKER = 1, b"\xb1\x0c"
+MODEL_VERSION, MODEL_MARKER = 2, b"\xb1\x0d"  # In their place, where a block needs a model.
 LINK_BYTES = 2
 CHECK_BYTES = 4
 MAX_VARINT_BYTES = 9
-MAX_HEADER_BYTES = len(MARKER) + LINK_BYTES + 3 * MAX_VARINT_BYTES + CHECK_BYTES
+MAX_HEADER_BYTES = len(MARKER) + LINK_BYTES + IDENTITY_BYTES + 3 * MAX_VARINT_BYTES + CHECK_BYTES
 MIB = 1 << 20
 PADDING_BYTES = 4  # Zeros after a stream come in fours, as in xz,
 RECORD_BYTES = 512  # or fill up a record, as tar and dd do on a device.
@@ -41,16 +42,23 @@ class Header:
     last: bool
     message_bytes: int
     check: bytes = b""
+    model: bytes = b""  # The identity of the shared model that the message needs.
 
     @classmethod
     def following(
-        cls, previous: "Header | None", size_bytes: int, last: bool, message_bytes: int, crc: int
+        cls,
+        previous: "Header | None",
+        size_bytes: int,
+        last: bool,
+        message_bytes: int,
+        crc: int,
+        model: bytes = b"",
     ) -> Self:
         """The header for the block after `previous`, whose original bytes have this CRC-32."""
         if message_bytes > max_message_bytes(size_bytes):
             raise MdlzipError(f"the message would take {message_bytes:,} bytes, past the limit")
         offset, link = (previous.end, previous.next_link) if previous else (0, b"")
-        header = cls(offset, link, size_bytes, last, message_bytes)
+        header = cls(offset, link, size_bytes, last, message_bytes, model=model)
         return replace(header, check=header.check_for(crc))
 
     @property
@@ -76,38 +84,39 @@ class Header:
         if self.offset:
             # Counting whole MiB keeps this field to three bytes for the first TiB.
             scaled = 2 * self.offset if self.offset % MIB else 2 * (self.offset // MIB) + 1
-            opening = MARKER + self.link + _varint(scaled)
+            opening = (MODEL_MARKER if self.model else MARKER) + self.link + _varint(scaled)
         else:
-            opening = MAGIC + bytes([VERSION])
+            opening = MAGIC + bytes([MODEL_VERSION if self.model else VERSION])
         excess = self.message_bytes - self.size_bytes
         zigzag = 2 * excess if excess >= 0 else -2 * excess - 1
-        return opening + _varint(2 * self.size_bytes + self.last) + _varint(zigzag)
+        return opening + self.model + _varint(2 * self.size_bytes + self.last) + _varint(zigzag)
 
 
 def read_header(source: Source, previous: Header | None) -> Header:
     """The header that must follow `previous`."""
     if previous is None or previous.last:
         return _read_opening(source, joined=previous is not None)
-    if read_exactly(source, len(MARKER)) != MARKER:
+    if read_exactly(source, len(MARKER)) != (MODEL_MARKER if previous.model else MARKER):
         raise DamagedError("the block's marker is missing")
-    header = read_after_marker(source)
+    header = read_after_marker(source, bool(previous.model))
     if header.offset != previous.end:
         raise DamagedError("the block is out of place: blocks are damaged, missing or reordered")
-    if header.link != previous.next_link:
+    if header.link != previous.next_link or header.model != previous.model:
         raise DamagedError("the block is damaged, or belongs to another file")
     return header
 
 
-def read_after_marker(source: Source) -> Header:
+def read_after_marker(source: Source, with_model: bool) -> Header:
     link = read_exactly(source, LINK_BYTES)
     count, in_mib = divmod(_read_varint(source), 2)
     if count == 0 or not (in_mib or count % MIB):
         raise DamagedError("the block's offset is malformed")
-    return read_sizes(source, count * MIB if in_mib else count, link)
+    return read_sizes(source, with_model, count * MIB if in_mib else count, link)
 
 
-def read_sizes(source: Source, offset: int = 0, link: bytes = b"") -> Header:
+def read_sizes(source: Source, with_model: bool, offset: int = 0, link: bytes = b"") -> Header:
     """Read the fields that every header ends with."""
+    model = read_exactly(source, IDENTITY_BYTES) if with_model else b""
     size_bytes, last = divmod(_read_varint(source), 2)
     if size_bytes > MAX_BLOCK_BYTES or (size_bytes == 0 and (offset or not last)):
         raise DamagedError("the block's size is out of range")
@@ -116,7 +125,7 @@ def read_sizes(source: Source, offset: int = 0, link: bytes = b"") -> Header:
     if not 0 < message_bytes <= max_message_bytes(size_bytes):
         raise DamagedError("the message's length is out of range")
     check = read_exactly(source, CHECK_BYTES)
-    return Header(offset, link, size_bytes, bool(last), message_bytes, check)
+    return Header(offset, link, size_bytes, bool(last), message_bytes, check, model)
 
 
 def read_exactly(source: Source, size_bytes: int) -> bytes:
@@ -159,13 +168,13 @@ def _read_opening(source: Source, joined: bool) -> Header:
             raise DamagedError("stray bytes follow the end of the stream")
         raise UnsupportedError("not an mdlzip file")
     (version,) = read_exactly(source, 1)
-    if version != VERSION:
+    if version not in (VERSION, MODEL_VERSION):
         raise UnsupportedError(
-            f"format version {version} needs a later mdlzip: this one reads version {VERSION}"
+            f"format version {version} needs a later mdlzip: this one reads up to {MODEL_VERSION}"
             if version > VERSION
             else f"there is no format version {version}"
         )
-    return read_sizes(source)
+    return read_sizes(source, version == MODEL_VERSION)
 
 
 def _varint(value: int) -> bytes:

@@ -16,12 +16,13 @@ from mdlzip.budget import Budget
 from mdlzip.container import frames
 from mdlzip.container.blocks import Place, check_total, next_place, read_block
 from mdlzip.container.decoder import decode_block
-from mdlzip.container.frames import MAGIC, MARKER, Header
+from mdlzip.container.frames import MAGIC, MARKER, MODEL_MARKER, MODEL_VERSION, Header
 from mdlzip.container.pipes import read_up_to
 from mdlzip.container.workers import Job
-from mdlzip.errors import DamagedError, MdlzipError, UnsupportedError
+from mdlzip.errors import DamagedError, MdlzipError, ModelError, UnsupportedError
+from mdlzip.shared.interface import SharedModel
 
-_OPENING = re.compile(re.escape(MAGIC) + b"|" + re.escape(MARKER))
+_OPENING = re.compile(b"|".join(map(re.escape, (MAGIC, MARKER, MODEL_MARKER))))
 _SCAN_BYTES = 1 << 16
 
 
@@ -34,7 +35,11 @@ class _Found:
 class Recovery:
     """Iterate for the intact bytes. Then `faults` says, a line each, what was wrong or lost."""
 
-    def __init__(self, file: IO[bytes], max_size: int | None = None) -> None:
+    def __init__(
+        self, file: IO[bytes], max_size: int | None = None, model: SharedModel | None = None
+    ) -> None:
+        self._model = model
+        self._model_error: ModelError | None = None
         self.faults: list[str] = []
         self._file = file
         self._max_size = max_size
@@ -45,7 +50,8 @@ class Recovery:
     def __iter__(self) -> Iterator[memoryview]:
         streams = _group_into_streams(self._intact_blocks())
         if not streams:
-            raise DamagedError("no block is intact")
+            raise self._model_error or DamagedError("no block is intact")
+        self.faults += [str(self._model_error)] if self._model_error else []
         for number, stream in enumerate(streams, 1):
             original = f"stream {number}" if len(streams) > 1 else "the original"
             in_order = sorted(stream, key=lambda found: found.header.offset)
@@ -77,12 +83,14 @@ class Recovery:
 
     def _header_at(self, at: int, opens_stream: bool) -> _Found | None:
         """`opens_stream` says which kind of header to try where neither opening is legible."""
-        if opening := _OPENING.match(self._read(at, len(MAGIC))):
+        start = self._read(at, len(MAGIC) + 1)
+        if opening := _OPENING.match(start):
             opens_stream = opening[0] == MAGIC
+        with_model = start[-1] == MODEL_VERSION if opens_stream else start.startswith(MODEL_MARKER)
         self._file.seek(at + (len(MAGIC) + 1 if opens_stream else len(MARKER)))
         with suppress(DamagedError):
             read = frames.read_sizes if opens_stream else frames.read_after_marker
-            header = read(self._file)
+            header = read(self._file, with_model)
             if at + header.block_bytes <= self._file_bytes:
                 return _Found(header, at)
         return None
@@ -94,13 +102,16 @@ class Recovery:
             self._decode(found, self._budget)
         except (DamagedError, UnsupportedError):
             return False
+        except ModelError as error:  # Damage can look like a header that names a model.
+            self._model_error = self._model_error or error
+            return False
         return True
 
     def _decode(self, found: _Found, budget: Budget) -> memoryview:
         budget.spend_on_tables(found.header.message_bytes)
         self._file.seek(found.at + len(found.header.tobytes()))
         block = read_block(self._file, Place(found.header))
-        return Job(partial(decode_block, block, budget)).result().data
+        return Job(partial(decode_block, block, budget, self._model)).result().data
 
     def _after_padding(self, at: int) -> int:
         with suppress(DamagedError):

@@ -1,4 +1,4 @@
-"""The block size, thread count and size limit that a user may give, checked once for all."""
+"""The block size, threads, size limit and model that a user may give, checked once."""
 
 import re
 from numbers import Integral
@@ -7,11 +7,14 @@ from typing import TypeAlias
 from mdlzip.container.cores import usable_cores
 from mdlzip.errors import MdlzipError
 from mdlzip.limits import DEFAULT_BLOCK_BYTES, MAX_BLOCK_BYTES
+from mdlzip.options import Choice
+from mdlzip.shared.interface import SharedModel
 
 Size: TypeAlias = int | str
 
 PRESETS = range(10)
 DEFAULT_PRESET = 6
+_FREE = Choice()
 
 
 def parse_size(text: str) -> int:
@@ -34,6 +37,18 @@ def thread_count(threads: int | None) -> int:
     if threads is not None and (count := _whole("threads", threads, 0)):
         return count
     return usable_cores()
+
+
+def threads_for(model: SharedModel | None, threads: int | None) -> int:
+    count = thread_count(threads)
+    return count if model is None or model.takes_threads else 1
+
+
+def check_model(choice: Choice, model: SharedModel | None) -> None:
+    if model and choice != _FREE:
+        raise MdlzipError(
+            "a model is the whole hypothesis: give no code, symbols, order or extreme"
+        )
 
 
 def size_limit(max_size: Size | None) -> int | None:

@@ -7,13 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from mdlzip.container.buffers import Buffer
+from mdlzip.buffers import Buffer
 from mdlzip.container.encoder import Encoder
 from mdlzip.container.settings import Size, block_bytes, size_limit, thread_count
 from mdlzip.errors import MdlzipError
 from mdlzip.file.reader import Reader
 from mdlzip.file.writer import Writer
 from mdlzip.options import Choice
+from mdlzip.shared import AnyModel, as_shared
 
 File: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes]
 
@@ -67,13 +68,14 @@ class MdlzipFile(io.BufferedIOBase):
         preset: int | None = None,
         max_size: Size | None = None,
         threads: int | None = None,
+        model: AnyModel | None = None,
     ) -> None:
         self._closing = ExitStack()
         if mode.removesuffix("b") not in ("r", "w", "x", "a"):
             raise ModeError(f"the mode must be r, w, x or a, not {mode!r}")
         self.mode = "rb" if mode[0] == "r" else "wb"
-        choice = Choice(code, symbols, order, extreme)
-        encoder = Encoder(choice, block_bytes(block_size, preset), threads)
+        choice, shared = Choice(code, symbols, order, extreme), as_shared(model)
+        encoder = Encoder(choice, block_bytes(block_size, preset), threads, model=shared)
         max_size = size_limit(max_size)
         if isinstance(filename, str | bytes | os.PathLike):
             path = Path(os.fsdecode(filename))
@@ -83,7 +85,7 @@ class MdlzipFile(io.BufferedIOBase):
         self._file = filename
         self._stream: io.BufferedReader[Reader] | Writer
         if self.mode == "rb":
-            reader = Reader(self._file, max_size, thread_count(threads))
+            reader = Reader(self._file, max_size, thread_count(threads), shared)
             self._stream = io.BufferedReader(reader, _READ_BUFFER_BYTES)
         else:
             self._stream = Writer(self._file, encoder)

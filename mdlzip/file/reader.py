@@ -6,19 +6,23 @@ from collections.abc import Iterator
 from typing import IO
 
 from mdlzip.budget import Budget
+from mdlzip.buffers import Buffer
 from mdlzip.container.blocks import Block, read_block, read_places, skip_block
-from mdlzip.container.buffers import Buffer
 from mdlzip.container.decoder import decode_blocks
 from mdlzip.incremental import Guard
+from mdlzip.shared.interface import SharedModel
 
 
 class Reader(io.RawIOBase):
     """BufferedReader lets in one thread at a time."""
 
-    def __init__(self, file: IO[bytes], max_size: int | None, threads: int) -> None:
+    def __init__(
+        self, file: IO[bytes], max_size: int | None, threads: int, model: SharedModel | None
+    ) -> None:
         self._file = file
         self._max_size = max_size
         self._threads = threads
+        self._model = model
         self._origin = file.tell() if hasattr(file, "seekable") and file.seekable() else None
         self._position = 0
         self._start_over()
@@ -64,7 +68,9 @@ class Reader(io.RawIOBase):
         """Each pass has the file's whole budget, so that no amount of seeking back uses it up."""
         budget = Budget(self._max_size)
         self._guard = Guard()
-        self._blocks = decode_blocks(self._wanted_blocks(budget), self._threads, budget)
+        self._blocks = decode_blocks(
+            self._wanted_blocks(budget), self._threads, budget, self._model
+        )
         self._block = memoryview(b"")
         self._block_start = 0
 

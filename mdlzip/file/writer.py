@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from typing import IO
 from weakref import WeakSet
 
+from mdlzip.buffers import Buffer, byte_view
 from mdlzip.coding.bits import BitWriter
-from mdlzip.container.buffers import Buffer, byte_view
 from mdlzip.container.encoder import Encoder
 from mdlzip.container.frames import Header
 from mdlzip.container.pipes import write_all

@@ -3,14 +3,15 @@
 from io import BytesIO
 from zlib import crc32
 
-from reference.message import decode_raw
+from reference.message import read_message
+from reference.reader import Reader
 
 MIB = 2**20
 
 
-def decode_file(blob):
+def decode_file(blob, model=None):
     file = BytesIO(blob)
-    data = read_stream(file)
+    data = read_stream(file, model)
     while True:
         rest = blob[file.tell() :]
         zeros = len(rest) - len(rest.lstrip(b"\0"))
@@ -18,18 +19,20 @@ def decode_file(blob):
         assert zeros % 4 == 0 or file.tell() % 512 == 0
         if file.tell() == len(blob):
             return data
-        data += read_stream(file)
+        data += read_stream(file, model)
 
 
-def read_stream(file):
+def read_stream(file, model):
     data, check, last = b"", None, False
     while not last:
         start = file.tell()
         if check is None:
-            assert take(file, 5) == b"\x89MDL\x01"
+            assert take(file, 4) == b"\x89MDL"
+            marker = {b"\1": b"\xb1\x0c", b"\2": b"\xb1\x0d"}[version := take(file, 1)]
         else:
-            assert take(file, 4) == b"\xb1\x0c" + check[2:]
+            assert take(file, 4) == marker + check[2:]
             assert varint(file) == (2 * len(data) if len(data) % MIB else 2 * len(data) // MIB + 1)
+        assert version == b"\1" or take(file, 5) == model.identity
         size, last = divmod(varint(file), 2)
         assert size <= 256 * MIB and (size > 0 or (check is None and last))
         excess = varint(file)
@@ -37,7 +40,9 @@ def read_stream(file):
         assert 1 <= length <= 4 * size + 512 * MIB
         fields = file.getvalue()[start : file.tell()]
         check = take(file, 4)
-        block = decode_raw(take(file, length))
+        reader = Reader(take(file, length))
+        block = read_message(reader) if version == b"\1" else model.read(reader)
+        assert reader.bits[reader.position :] in "0" * 7
         assert len(block) == size and crc32(block + fields) == int.from_bytes(check, "big")
         data += block
     return data

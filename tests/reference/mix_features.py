@@ -74,27 +74,33 @@ class Match:
 
     def take(self, data, p):
         byte = data[p - 1]
+        self.move_on(data, byte)
+        for finder, h in enumerate(self.hashes):
+            entry = h * 0x2545F491 % HASH >> 32 - self.line_bits
+            candidate, self.table[entry] = self.table[entry], p
+            if candidate != p:
+                self.consider(data, candidate, data, p, 5)
+            self.hashes[finder] = ((h << self.shifts[finder]) + (byte + 1) * 0x2F0B4C47) % HASH
+
+    def move_on(self, source, byte):
         if self.length:
-            if data[self.place] == byte:
+            if source[self.place] == byte:
                 self.length += 1
                 self.misses = 0 if self.length > 16 else self.misses
             else:
                 self.misses += 1
                 self.length = int(self.misses < 8)
-            self.place = min(self.place + 1, len(data) - 1)
-        for finder, h in enumerate(self.hashes):
-            entry = h * 0x2545F491 % HASH >> 32 - self.line_bits
-            candidate, self.table[entry] = self.table[entry], p
-            if self.length < 24 and candidate not in (0, p, self.place):
-                same = 0
-                while (
-                    same < min(candidate, p, 32)
-                    and data[candidate - 1 - same] == data[p - 1 - same]
-                ):
-                    same += 1
-                if same >= 5 and same > self.length:
-                    self.place, self.length, self.misses = candidate, same, 0
-            self.hashes[finder] = ((h << self.shifts[finder]) + (byte + 1) * 0x2F0B4C47) % HASH
+            self.place = min(self.place + 1, len(source) - 1)
+
+    def consider(self, source, candidate, data, p, least):
+        if self.length < 24 and candidate not in (0, self.place):
+            same = 0
+            while (
+                same < min(candidate, p, 32) and source[candidate - 1 - same] == data[p - 1 - same]
+            ):
+                same += 1
+            if same >= least and same > self.length:
+                self.place, self.length, self.misses = candidate, same, 0
 
     def expectation(self, data):
         """The expected byte and the confidence."""

@@ -1,6 +1,6 @@
 """What every fitted model has."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,10 +11,11 @@ from mdlzip.analysis.report.typesetting import Passage, to_html, to_text
 from mdlzip.analysis.wording import shown
 from mdlzip.output.access import Access
 from mdlzip.output.files import named_file
+from mdlzip.shared.interface import Shareable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(ABC):
+class Model(Shareable):
     """A chain, a tree or a curve, as `fit` or `Model.load` gives it."""
 
     convention: Convention
@@ -34,11 +35,15 @@ class Model(ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON. Its labels must be strings, numbers or booleans."""
+        content = self.tobytes()
+        with named_file(Path(path), self.access, overwrite=True) as file:
+            file.write(content)
+
+    def tobytes(self) -> bytes:
+        """What `save` writes."""
         from mdlzip.analysis.models.saving import dumps  # It imports every kind of model.
 
-        text = dumps(self)
-        with named_file(Path(path), self.access, overwrite=True) as file:
-            file.write(text.encode())
+        return dumps(self).encode()
 
     @staticmethod
     def load(path: str | PathLike[str]) -> Any:

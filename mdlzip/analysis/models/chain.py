@@ -17,6 +17,7 @@ from mdlzip.analysis.inputs.labels import Labelled
 from mdlzip.analysis.inputs.reading import Reading
 from mdlzip.analysis.models import counts
 from mdlzip.analysis.models.base import Model
+from mdlzip.analysis.models.shared_chain import SharedChain
 from mdlzip.analysis.models.stationary import long_run_shares
 from mdlzip.analysis.models.transitions import SHOWN_CONTEXTS, Transition, observed_transitions
 from mdlzip.analysis.report.frames import to_frame
@@ -151,7 +152,7 @@ class ChainModel(Model):
     def codelength(self, data: Any, **options: Any) -> float:
         """The price of new data in bits: −log2 of its probability under the smoothed model.
 
-        It is not the size of a file: it counts neither the model, nor the data's length or layout.
+        It is the data's part of the message that `compress` writes with this as its `model`.
         A label never seen is also spelt out, at 8 bits for each byte of its text and 8 to end it.
         """
         new, m = self._read(data, options), len(self.labels)
@@ -161,6 +162,10 @@ class ChainModel(Model):
         for at in np.flatnonzero(symbol_for == m).tolist():
             bits += int(new.symbols.counts[at]) * 8 * (len(encoded(str(new.labels[at]))) + 1)
         return bits
+
+    @cached_property
+    def shared(self) -> SharedChain:
+        return SharedChain(self)
 
     def __repr__(self) -> str:
         return f"<mdlzip.Model of order {self.order} on {len(self.labels):,} labels>"

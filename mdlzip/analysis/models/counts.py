@@ -100,14 +100,20 @@ def _tally(chunks: Iterable[tuple[Integers, Integers]], size: int) -> tuple[Inte
 
 def followers(levels: list[Level], history: Sequence[int]) -> tuple[Integers, Integers]:
     """The row of the longest counted context that ends `history`. m is an unknown symbol."""
-    known, context = levels[0], 0
+    level, context = contexts_along(levels, history)[-1]
+    return level.row(context)
+
+
+def contexts_along(levels: list[Level], history: Sequence[int]) -> list[tuple[Level, int]]:
+    """Each counted context that ends `history`, the shortest first."""
+    found, context = [(levels[0], 0)], 0
     for level, symbol in zip(levels[1:], reversed(history), strict=False):
         key = context * level.m + symbol
         place = int(level.contexts.searchsorted(key))
         if symbol == level.m or place == len(level.contexts) or level.contexts[place] != key:
             break
-        known, context = level, place
-    return known.row(context)
+        found.append((level, context := place))
+    return found
 
 
 def spell(levels: list[Level], contexts: Integers) -> Integers:

@@ -1,6 +1,7 @@
 """A polynomial with its noise, in the units of the data."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from math import sqrt
 from numbers import Integral
 from typing import Any, Self
@@ -14,6 +15,7 @@ from mdlzip.analysis.inputs.reading import Reading
 from mdlzip.analysis.inputs.series import Axes, read_x
 from mdlzip.analysis.models.base import Model
 from mdlzip.analysis.models.formula import Powers, shortest_formula
+from mdlzip.analysis.models.shared_curve import SharedCurve
 from mdlzip.analysis.report.frames import to_frame
 from mdlzip.analysis.report.typesetting import Passage
 from mdlzip.analysis.wording import shown
@@ -116,6 +118,10 @@ class CurveModel(Model):
         )
         where = f" Here x is {shown(self.axes.calendar)}." if self.axes.calendar else ""
         return f"y = {self.formula}, with {noise}.{where}"
+
+    @cached_property
+    def shared(self) -> SharedCurve:
+        return SharedCurve(self)
 
     def __repr__(self) -> str:
         return f"<mdlzip.Model: a polynomial of degree {self.order}>"

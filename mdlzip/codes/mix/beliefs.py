@@ -11,7 +11,7 @@ from mdlzip.codes.mix.mixer import STRETCH, Inputs
 from mdlzip.kernels import step
 from mdlzip.kernels.vectors import load, store, total, where
 
-BUCKETS, _HISTORIES, _BELIEFS, _ODDS, SCRATCH = (row * LANES for row in range(5))
+BUCKETS, STATES, _BELIEFS, _ODDS, SCRATCH = (row * LANES for row in range(5))
 
 _MATCH = LANES - 1
 _ONE = 1 << 22
@@ -36,14 +36,14 @@ def consult(
 ) -> None:
     """Look up each lane's history, its belief, and that as log odds."""
     for lane in range(contexts):
-        _believe(beliefs, lanes, lane, i64(table[u64(i64(lanes[BUCKETS + lane]) + slot)]))
-    _believe(beliefs, lanes, _MATCH, match_state)
+        believe(beliefs, lanes, lane, i64(table[u64(i64(lanes[BUCKETS + lane]) + slot)]))
+    believe(beliefs, lanes, _MATCH, match_state)
 
 
 @step
-def _believe(beliefs: Integers, lanes: Integers, lane: int, history: int) -> None:
+def believe(beliefs: Integers, lanes: Integers, lane: int, history: int) -> None:
     belief = i64(beliefs[u64(256 * lane + history)])
-    lanes[_HISTORIES + lane] = history
+    lanes[STATES + lane] = history
     lanes[_BELIEFS + lane] = belief
     lanes[_ODDS + lane] = STRETCH[u64(belief >> 10)]
 
@@ -54,7 +54,7 @@ def inputs_of(lanes: Integers) -> tuple[Inputs, int]:
 
     Also how many lanes have seen anything.
     """
-    history = load(lanes, _HISTORIES, LANES)
+    history = load(lanes, STATES, LANES)
     odds = where(history > 0, load(lanes, _ODDS, LANES), 0)
     linear = where(history > 0, load(lanes, _BELIEFS, LANES) - _ONE // 2 >> 11, 0)
     return (odds, linear, where(history < ONE_SIDED, odds, 0)), total(history > 0)
@@ -67,7 +67,7 @@ def remember(
     old = load(lanes, _BELIEFS, LANES)
     store(lanes, _BELIEFS, old - (old - np.int32(bit * (_ONE - 512)) >> np.int32(rate)))
     for lane in range(contexts):
-        history = i64(lanes[_HISTORIES + lane])
+        history = i64(lanes[STATES + lane])
         beliefs[u64(256 * lane + history)] = lanes[_BELIEFS + lane]
         table[u64(i64(lanes[BUCKETS + lane]) + slot)] = NEXT[u64(bit), u64(history)]
-    beliefs[u64(256 * _MATCH + i64(lanes[_HISTORIES + _MATCH]))] = lanes[_BELIEFS + _MATCH]
+    beliefs[u64(256 * _MATCH + i64(lanes[STATES + _MATCH]))] = lanes[_BELIEFS + _MATCH]

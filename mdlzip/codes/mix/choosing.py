@@ -100,16 +100,16 @@ def choose_recipe(data: Bytes, decisions: Decisions) -> Recipe:
         )
         return Recipe(tuple(contexts), stride, tuning)
 
-    candidates = [_mask(names) for names in _COMMON + (_TEXT if is_text else _BINARY)]
+    candidates = [mask_of(names) for names in _COMMON + (_TEXT if is_text else _BINARY)]
     groups = candidates[:MAX_CONTEXTS], candidates[MAX_CONTEXTS:]
     first, second = (_trace(recipe(group, size), decisions, sample) for group in groups)
     odds = np.hstack([first[:, :MAX_CONTEXTS], second[:, :LANES]])
-    kept = _worth_keeping(odds, first[:, LANES] / 256, first[:, LANES + 1], len(data) / size)
+    kept = worth_keeping(odds, first, len(data) / size, MAX_CONTEXTS, given=1)
     contexts = sorted(candidates[index] for index in kept)
     return recipe(contexts, len(data), more_strands=int(len(data) >= _TWO_STRANDS_BYTES))
 
 
-def _mask(names: str) -> int:
+def mask_of(names: str) -> int:
     return sum(1 << getattr(feature, name) for name in names.split())
 
 
@@ -129,11 +129,12 @@ def _trace(recipe: Recipe, decisions: Decisions, sample: Bytes) -> Floats:
     return trace[count // 4 : count : count // _TRACED + 1]
 
 
-def _worth_keeping(odds: Floats, mixed: Floats, answers: Floats, scale: float) -> list[int]:
-    """Forward selection, on a quadratic approximation of the code length around `mixed`.
+def worth_keeping(odds: Floats, trace: Floats, scale: float, most: int, given: int) -> list[int]:
+    """Forward selection, on a quadratic approximation of the code length around the trace's.
 
-    The last column of `odds` is the match model's, which is always there.
+    The last `given` columns of `odds`, such as the match model's, are always there.
     """
+    mixed, answers = trace[:, LANES] / 256, trace[:, LANES + 1]
     probability = 1 / (1 + np.exp(-mixed))
     message_bits = -np.log2(np.where(answers, probability, 1 - probability)).sum()
     spread = np.sqrt(probability * (1 - probability))
@@ -143,12 +144,15 @@ def _worth_keeping(odds: Floats, mixed: Floats, answers: Floats, scale: float) -
     products = columns.T @ columns / (2 * log(2) * 256**2)
     least_bits = _TIME_SHARE * message_bits + _CONTEXT_BITS / scale * 0.75
     kept: list[int] = []
-    best = odds.shape[1] - 1
+    free = odds.shape[1] - given
+    entering = list(range(free, odds.shape[1]))
     while True:
-        products -= np.outer(products[best], products[best]) / (products[best, best] + 1e-3)
-        saved_bits = products[-1, :-2] ** 2 / (products.diagonal()[:-2] + 1)
+        for new in entering:
+            products -= np.outer(products[new], products[new]) / (products[new, new] + 1e-3)
+        saved_bits = products[-1, :free] ** 2 / (products.diagonal()[:free] + 1)
         saved_bits[kept] = 0
         best = int(saved_bits.argmax())
-        if len(kept) == MAX_CONTEXTS or (kept and saved_bits[best] < least_bits):
+        if len(kept) == most or (kept and saved_bits[best] < least_bits):
             return kept
         kept.append(best)
+        entering = [best]

@@ -13,6 +13,7 @@ _RING = 64
 _BRACKETS = FEATURES + 4
 _FIELD_STARTS = _BRACKETS + _RING
 _FOLLOWERS = _FIELD_STARTS + _RING
+KNOWN = _FOLLOWERS + 256
 
 _LETTER, _DIGIT, _SPACE, _NEWLINE = b"a0 \n"
 _KINDS = np.arange(256, dtype=np.uint8)
@@ -25,7 +26,7 @@ _NESTS[list(b"([{<")], _NESTS[list(b")]}>")] = 1, -1
 
 def new_features(strands: int) -> tuple[Integers, Integers]:
     """Each strand's features at its start, and the followers of each pair of bytes."""
-    return np.zeros((strands, _FOLLOWERS + 256), np.int64), np.zeros(1 << 16, np.uint16)
+    return np.zeros((strands, KNOWN), np.int64), np.zeros(1 << 16, np.uint16)
 
 
 @step
@@ -45,6 +46,11 @@ def advance(
         _nesting(known, byte)
     if used >> feature.FIELD_NUMBER:
         _fields(known, data, position, sizes[1])
+
+
+@step
+def as_byte(value: int) -> int:
+    return (value + ((value >> 8) * 0x9E3779B1 >> 16)) & 255
 
 
 @step

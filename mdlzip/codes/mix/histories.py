@@ -12,9 +12,9 @@ from mdlzip.kernels.vectors import Vector, aligned_zeros, load, store
 
 LANES = 16  # One for each context, and the last for the match model.
 LINE = 64
-_BUCKET = 16
-_PAIR = 2 * _BUCKET
-_EMPTY = np.zeros(_BUCKET, np.uint8)
+BUCKET = 16
+_PAIR = 2 * BUCKET
+_EMPTY = np.zeros(BUCKET, np.uint8)
 
 _KEPT = (0, 1, 2, 3, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 7)  # What is left of a count when it is wrong.
 _MOST = (48, 28, 14, 9, 7, 6, 6)  # The most that the larger count may be, given the smaller.
@@ -53,7 +53,7 @@ _WORTH[: len(HISTORIES)] = [1 + noes + yeses for noes, yeses, _ in HISTORIES]
 
 def new_table(line_bits: int) -> Bytes:
     """With a spare bucket at the end, which `find_bucket` empties when it need empty none."""
-    return aligned_zeros((LINE << line_bits) + _BUCKET, np.uint8)
+    return aligned_zeros((LINE << line_bits) + BUCKET, np.uint8)
 
 
 @step
@@ -71,17 +71,30 @@ def pair_of(table: Bytes, key: int) -> int:
 
 
 @step
+def _check(key: int) -> int:
+    return (key ^ key >> 8) & 255
+
+
+@step
+def look_up(table: Bytes, key: int) -> int:
+    """The key's bucket, or else the spare one. The table is only read."""
+    first, check = pair_of(table, key), _check(key)
+    otherwise = first + BUCKET if table[u64(first + BUCKET)] == check else len(table) - BUCKET
+    return first if table[u64(first)] == check else otherwise
+
+
+@step
 def find_bucket(table: Bytes, key: int) -> int:
     """The first bucket of the key's pair that has its check, or else the less used, emptied."""
-    first, check = u64(pair_of(table, key)), (key ^ key >> 8) & 255
-    second = first + u64(_BUCKET)
+    first, check = u64(pair_of(table, key)), _check(key)
+    second = first + u64(BUCKET)
     in_first, in_second = table[first] == check, table[second] == check
     lesser = _WORTH[table[second + u64(1)]] < _WORTH[table[first + u64(1)]]
     bucket = second if (table[first] != check) & (in_second | lesser) else first
     store(
         table,
-        len(table) - _BUCKET if in_first | in_second else i64(bucket),
-        load(_EMPTY, 0, _BUCKET),
+        len(table) - BUCKET if in_first | in_second else i64(bucket),
+        load(_EMPTY, 0, BUCKET),
     )
     table[bucket] = check
     return i64(bucket)

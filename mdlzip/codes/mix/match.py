@@ -9,6 +9,7 @@ from mdlzip.kernels.vectors import prefetch
 # The state: where the match goes on, its length or 0, its misses, and each finder's hash.
 _NEXT, _LENGTH, _MISSES, _HASHES = range(4)
 FINDERS = 2
+STATE = _HASHES + FINDERS
 
 _SHORTEST, _SETTLED, _LONGEST_CHECKED = 5, 24, 32
 _MOST_MISSES = 8
@@ -19,7 +20,7 @@ _LENGTH_CLASSES = np.array(
 
 def new_match(strands: int, slot_bits: int) -> tuple[Integers, Integers]:
     """Each strand's state, and the last position seen with each hash."""
-    return np.zeros((strands, _HASHES + FINDERS), np.int64), np.zeros(1 << slot_bits, np.int32)
+    return np.zeros((strands, STATE), np.int64), np.zeros(1 << slot_bits, np.int32)
 
 
 @step
@@ -34,26 +35,35 @@ def expectation(match: Integers, data: Bytes) -> tuple[int, int]:
 def follow(match: Integers, seen: Integers, data: Bytes, position: int, shifts: Integers) -> None:
     """Take in the byte before `position`."""
     byte = i64(data[u64(position - 1)])
+    extend(match, data, byte)
+    for finder in range(FINDERS):
+        # The look-up lags a byte behind the hash, so that its slot has reached the cache.
+        slot = _slot(seen, match[_HASHES + finder])
+        candidate, seen[slot] = i64(seen[slot]), position
+        if candidate != position:
+            consider(match, data, candidate, data, position, _SHORTEST)
+        prefetch(seen, next_slot(match, seen, finder, shifts[finder], byte))
+
+
+@step
+def extend(match: Integers, source: Bytes, byte: int) -> None:
+    """Move a match into `source` past the byte that came."""
     if match[_LENGTH]:
-        if data[u64(match[_NEXT])] == byte:
+        if source[u64(match[_NEXT])] == byte:
             match[_LENGTH] += 1
             match[_MISSES] *= match[_LENGTH] <= 16
         else:  # One changed byte need not end a match.
             match[_MISSES] += 1
             match[_LENGTH] = match[_MISSES] < _MOST_MISSES
-        match[_NEXT] = min(match[_NEXT] + 1, len(data) - 1)
-    for finder in range(FINDERS):
-        # The look-up lags a byte behind the hash, so that its slot has reached the cache.
-        hashed = match[_HASHES + finder]
-        slot = _slot(seen, hashed)
-        candidate, seen[slot] = i64(seen[slot]), position
-        if match[_LENGTH] < _SETTLED and (candidate > 0) & (candidate != position) & (
-            candidate != match[_NEXT]
-        ):
-            _consider(match, data, position, candidate)
-        hashed = (hashed << shifts[finder]) + (byte + 1) * 0x2F0B4C47 & 0xFFFFFFFF
-        match[_HASHES + finder] = hashed
-        prefetch(seen, _slot(seen, hashed))
+        match[_NEXT] = min(match[_NEXT] + 1, len(source) - 1)
+
+
+@step
+def next_slot(match: Integers, seen: Integers, finder: int, shift: int, byte: int) -> int:
+    """Add `byte` to a finder's hash, and give its slot in `seen`."""
+    hashed = (match[_HASHES + finder] << shift) + (byte + 1) * 0x2F0B4C47 & 0xFFFFFFFF
+    match[_HASHES + finder] = hashed
+    return _slot(seen, hashed)
 
 
 @step
@@ -62,9 +72,13 @@ def _slot(seen: Integers, hashed: int) -> int:
 
 
 @step
-def _consider(match: Integers, data: Bytes, position: int, candidate: int) -> None:
-    length, most = 0, min(candidate, position, _LONGEST_CHECKED)
-    while length < most and data[u64(candidate - 1 - length)] == data[u64(position - 1 - length)]:
-        length += 1
-    if length >= _SHORTEST and length > match[_LENGTH]:
-        match[_NEXT], match[_LENGTH], match[_MISSES] = candidate, length, 0
+def consider(
+    match: Integers, source: Bytes, candidate: int, data: Bytes, position: int, shortest: int
+) -> None:
+    """Move to `candidate`, if more of what stands before it agrees with `data`."""
+    if match[_LENGTH] < _SETTLED and (candidate > 0) & (candidate != match[_NEXT]):
+        same, most = 0, min(candidate, position, _LONGEST_CHECKED)
+        while same < most and source[u64(candidate - 1 - same)] == data[u64(position - 1 - same)]:
+            same += 1
+        if same >= shortest and same > match[_LENGTH]:
+            match[_NEXT], match[_LENGTH], match[_MISSES] = candidate, same, 0

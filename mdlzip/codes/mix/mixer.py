@@ -18,7 +18,7 @@ SETS = 1 + 3 * 256
 KNOTS = 32  # Room for one calibration curve, which has 25.
 
 Inputs = tuple[Vector, Vector, Vector]
-Chosen = tuple[int, int, int, int]
+Chosen = tuple[int, ...]
 
 # 2^32 e^(−x/256), from integers alone.
 _DECAY = accumulate(range(MAX_ODDS), lambda e, _: e * 4278222805 >> 32, initial=1 << 32)
@@ -54,9 +54,10 @@ def mix(weights: Integers, chosen: Chosen, inputs: Inputs) -> int:
 
 @step
 def _summed(weights: Integers, chosen: Chosen, part: int) -> Vector:
-    a, b, c, d = chosen
-    pair = load(weights, a * SET + part, LANES) + load(weights, b * SET + part, LANES)
-    return pair + load(weights, c * SET + part, LANES) + load(weights, d * SET + part, LANES) >> 6
+    summed = load(weights, chosen[0] * SET + part, LANES)
+    for place in range(1, len(chosen)):
+        summed = summed + load(weights, chosen[place] * SET + part, LANES)
+    return summed >> 6
 
 
 @step

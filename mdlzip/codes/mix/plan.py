@@ -1,5 +1,7 @@
 """A recipe as the kernel wants it, and the hashing of its contexts."""
 
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +20,16 @@ _MULTIPLIERS = np.array(
 ).reshape(-1, LANES)
 
 
+class Hashing(NamedTuple):
+    features: Integers  # Those used,
+    multipliers: Integers  # and a row for each, 0 in the lanes that leave it out.
+
+
 class Plan(NamedTuple):
     nodes: Integers
     contexts: int
     used: int
-    features: Integers  # Those used,
-    multipliers: Integers  # and a row for each, 0 in the lanes that leave it out.
+    hashing: Hashing
     sizes: Integers
     shifts: Integers
     selector: int
@@ -34,17 +40,21 @@ class Plan(NamedTuple):
     calibration_rate: int
 
 
-def plan_for(recipe: Recipe, decisions: Decisions) -> Plan:
-    tuning, masks = recipe.tuning, np.zeros(LANES, np.int64)
-    masks[: len(recipe.contexts)] = recipe.contexts
+def hashing_for(contexts: tuple[int, ...]) -> Hashing:
+    masks = np.zeros(LANES, np.int64)
+    masks[: len(contexts)] = contexts
     holds = (masks >> np.arange(FEATURES)[:, None] & 1).astype(np.uint32)
     features = np.flatnonzero(holds.any(axis=1))
+    return Hashing(features, np.append((_MULTIPLIERS[:-1] * holds)[features], _MULTIPLIERS[-1]))
+
+
+def plan_for(recipe: Recipe, decisions: Decisions) -> Plan:
+    tuning = recipe.tuning
     return Plan(
         decisions.nodes.ravel(),
         len(recipe.contexts),
-        int(np.bitwise_or.reduce(masks)) | 1 << tuning.selector,
-        features,
-        np.append((_MULTIPLIERS[:-1] * holds)[features], _MULTIPLIERS[-1]),
+        reduce(or_, recipe.contexts, 1 << tuning.selector),
+        hashing_for(recipe.contexts),
         np.array([recipe.stride, tuning.period]),
         np.array([tuning.short_shift, tuning.long_shift]) + 1,
         tuning.selector,
@@ -57,9 +67,9 @@ def plan_for(recipe: Recipe, decisions: Decisions) -> Plan:
 
 
 @step
-def context_hashes(plan: Plan, known: Integers) -> Vector:
-    hashes = load(plan.multipliers, len(plan.features) * LANES, LANES)
-    for row in range(len(plan.features)):
-        value = np.uint32(known[u64(plan.features[row])])
-        hashes = hashes + load(plan.multipliers, row * LANES, LANES) * value
+def context_hashes(hashing: Hashing, known: Integers) -> Vector:
+    hashes = load(hashing.multipliers, len(hashing.features) * LANES, LANES)
+    for row in range(len(hashing.features)):
+        value = np.uint32(known[u64(hashing.features[row])])
+        hashes = hashes + load(hashing.multipliers, row * LANES, LANES) * value
     return hashes

@@ -13,7 +13,7 @@ from mdlzip.arrays import Bytes, Integers, Words, i64, u64
 from mdlzip.budget import Budget
 from mdlzip.codes.mix import beliefs, feature, histories, match, mixer
 from mdlzip.codes.mix.decisions import CHILD, COLUMNS, GUESS, LEAF, NEXT_SLOT, THRESHOLD, Decisions
-from mdlzip.codes.mix.features import advance, new_features
+from mdlzip.codes.mix.features import advance, as_byte, new_features
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.plan import Plan, context_hashes, plan_for
 from mdlzip.codes.mix.recipe import Recipe
@@ -23,7 +23,7 @@ from mdlzip.kernels.vectors import aligned_zeros, convert, load, prefetch, store
 
 TRACE = LANES + 2  # A decision's trace is each lane's log odds, the mixed log odds, and the answer.
 
-_SLIGHT_ERROR = 256  # The mixer does not stop to learn from less.
+SLIGHT_ERROR = 256  # The mixer does not stop to learn from less.
 
 _BYTE_WORK = 100  # The match model, every feature, and the contexts' hashes.
 _DECISION_WORK = 40  # The mixer and the coder,
@@ -115,7 +115,7 @@ def _run(plan: Plan, shared: _Shared, strands: _Strands, job: _Job) -> tuple[rc.
     coder = rc.start_decoder(job.words) if job.decoding else rc.start_encoder()
     done = decided = 0
     for strand in range(len(strands.state)):
-        store(strands.keys[strand], 0, context_hashes(plan, strands.known[strand]))
+        store(strands.keys[strand], 0, context_hashes(plan.hashing, strands.known[strand]))
         _ask_for_buckets(plan, shared, strands, u64(strand))
     while (
         done < len(job.data)
@@ -159,7 +159,8 @@ def _decide(
         split = rc.TOTAL - (forecast.probability << 8)
         coder, bit = rc.code_bit(coder, job.words, split, answer, job.decoding)
 
-        _record(job.trace, state, forecast, bit)
+        record_decision(job.trace, state[_DECIDED], forecast.inputs, forecast.odds, bit)
+        state[_DECIDED] += 1
         _learn(shared, forecast, bit, rates[0], plan.calibration_rate)
         beliefs.remember(shared.beliefs, shared.table, lanes, plan.contexts, slot, bit, rates[1])
         state[_CONFIDENCE] *= i64(bit == hint)
@@ -200,11 +201,10 @@ def _take_in(plan: Plan, shared: _Shared, strands: _Strands, strand: int, byte: 
     state[_EXPECTED], state[_CONFIDENCE] = match.expectation(found, shared.past)
     advance(known, shared.followers, shared.past, position, plan.used, plan.sizes)
     known[feature.EXPECTED] = state[_EXPECTED] + i64(state[_CONFIDENCE] > 0)
-    value = known[u64(plan.selector)]
-    state[_SELECTED] = (value + ((value >> 8) * 0x9E3779B1 >> 16)) & 255
+    state[_SELECTED] = as_byte(known[u64(plan.selector)])
     state[_LAST_BYTE] = byte
     state[_NODE] = GUESS if state[_CONFIDENCE] >= plan.guess_confidence else 0
-    store(strands.keys[strand], 0, context_hashes(plan, known))
+    store(strands.keys[strand], 0, context_hashes(plan.hashing, known))
 
 
 @step
@@ -222,16 +222,15 @@ def _forecast(shared: _Shared, state: Integers, lanes: Integers, node: int) -> _
 @step
 def _learn(shared: _Shared, forecast: _Forecast, bit: int, rate: int, curve_rate: int) -> None:
     error = (bit << 16) - mixer.squash(forecast.odds)
-    if abs(error) > _SLIGHT_ERROR:
+    if abs(error) > SLIGHT_ERROR:
         mixer.train(shared.weights, forecast.chosen, forecast.inputs, error * rate >> 8)
     error = (bit << 16) - forecast.probability
     mixer.calibrate(shared.curves, forecast.curve, forecast.odds, error * curve_rate)
 
 
 @step
-def _record(trace: Integers, state: Integers, forecast: _Forecast, bit: int) -> None:
-    if state[_DECIDED] < len(trace):
-        row = trace[state[_DECIDED]]
-        store(row, 0, convert(forecast.inputs[0], np.int16))
-        row[LANES], row[LANES + 1] = forecast.odds, bit
-    state[_DECIDED] += 1
+def record_decision(trace: Integers, place: int, inputs: mixer.Inputs, odds: int, bit: int) -> None:
+    if place < len(trace):
+        row = trace[place]
+        store(row, 0, convert(inputs[0], np.int16))
+        row[LANES], row[LANES + 1] = odds, bit

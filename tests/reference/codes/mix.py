@@ -95,13 +95,16 @@ class Predictor:
         for lane in range(16):
             self.weights["always"][lane, 0] = 5 * 2**19 // (len(recipe.contexts) + 2)
 
-    def bucket(self, lane, features, node):
+    def pair(self, lane, features, node):
         h = (
             M[512 + lane] + sum(M[16 * f + lane] * features[f] for f in self.recipe.contexts[lane])
         ) % HASH
         g = ((h ^ h >> 15) * 0x2C1B3C6D + node * 0x3D4D51CB) % HASH
         key = (g ^ g >> 13) * 0x297A2D39 % HASH
-        line, check = self.table[key >> 31 - self.recipe.line_bits], (key ^ key >> 8) % 256
+        return self.table[key >> 31 - self.recipe.line_bits], (key ^ key >> 8) % 256
+
+    def bucket(self, lane, features, node):
+        line, check = self.pair(lane, features, node)
         for bucket in line:
             if bucket[0] == check:
                 return bucket

@@ -9,17 +9,21 @@ def decode(reader, shape):
     c += [signed(reader.uint(width)) for _ in range(degree)]
     k, e = reader.uint(9), reader.gamma() - 1
     assert degree <= 24 and p >= -24 and e <= 32
+    residuals = read_residuals(reader, len(shape.x), k, e)
+    return [f + residual for f, residual in zip(curve(c, p, shape.x), residuals, strict=True)]
 
+
+def read_residuals(reader, n, k, e):
     b, weights = normal(k)
     bounds = bounds_of([*weights, max(sum(weights) // 2 ** (e - 1), 1) if e else 0])
     stream, values = Stream(reader), []
-    for f in curve(c, p, shape.x):
+    for _ in range(n):
         symbol = stream.symbol(bounds)
         if symbol < len(weights):
-            values.append(f + signed(symbol) * 2**b + plain_bits(stream, b) - 2**b // 2)
+            values.append(signed(symbol) * 2**b + plain_bits(stream, b) - 2**b // 2)
         else:
             length = stream.uniform(63)
-            values.append(f + signed(2**length + plain_bits(stream, length)))
+            values.append(signed(2**length + plain_bits(stream, length)))
     stream.end()
     return values
 

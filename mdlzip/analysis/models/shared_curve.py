@@ -1,0 +1,116 @@
+"""A fitted curve as a shared model: the y's are sent as residuals, and all else as layout."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from math import floor
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mdlzip.analysis.inputs.again import read_again
+from mdlzip.arrays import Bytes, Integers
+from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.varints import unfold
+from mdlzip.errors import DamagedError, MdlzipError, UnsuitableError
+from mdlzip.message import Decoded, Outline, framing, read_message
+from mdlzip.options import Choice
+from mdlzip.registry import VIEWS
+from mdlzip.search import encode_message
+from mdlzip.search.pricing import stage_for
+from mdlzip.shared.interface import SharedModel, identity_of
+from mdlzip.shared.spelling import read_layout
+from mdlzip.shared.stepwise import SYMBOL_WORK
+from mdlzip.text.observations import MAX_OBSERVATIONS
+from mdlzip.views.interface import SideInfo, check_size
+from mdlzip.views.numbers import NumbersView
+from mdlzip.views.positions import LARGEST
+
+if TYPE_CHECKING:
+    from mdlzip.analysis.models.curve import CurveModel
+
+_NUMBERS = VIEWS["numbers"]
+_RAREST = 32  # New data may have outliers where the fitted data had none.
+_LARGEST_RESIDUAL = 1 << 61
+
+
+class SharedCurve(SharedModel):
+    """A float is a fraction, so the curve is worked out exactly, and alike on every machine."""
+
+    takes_threads = False  # It would hold the GIL throughout.
+
+    def __init__(self, model: "CurveModel") -> None:
+        self._model = model
+        self._terms = list(map(Fraction, map(float, model.polynomial.coef)))
+        self._low, self._high = map(Fraction, model.polynomial.domain.tolist())
+        self._unit = Fraction(repr(model.unit))
+        self._noise = replace(model.residual_code, rarity=model.residual_code.rarity or _RAREST)
+        numbers = *self._terms, self._low, self._high, self._unit
+        content = [*map(str, numbers), self._noise.scale, self._noise.rarity]
+        self.identity = identity_of("fitted", json.dumps(content, separators=(",", ":")).encode())
+
+    def write(self, block: Bytes) -> BitWriter:
+        with suppress(MdlzipError):
+            return self._with_curve(block)
+        out = BitWriter()
+        out.uint(0, 1)
+        out.bits += encode_message(block, Choice()).bits
+        return out
+
+    def _with_curve(self, block: Bytes) -> BitWriter:
+        viewed = read_again(block.tobytes(), self._model.convention, {}).viewed
+        if viewed.view != "numbers" or not np.array_equal(viewed.data, block):
+            raise UnsuitableError("the numbers were taken out of something else")
+        x_unit, y_unit = _units(viewed.side)
+        ys = (y * y_unit / self._unit for y in viewed.symbols.values.tolist())
+        xs = np.asarray(viewed.symbols.shape.x).tolist()
+        residuals = [y - self._at(x * x_unit) for x, y in zip(xs, ys, strict=True)]
+        if any(r.denominator > 1 or abs(r) > _LARGEST_RESIDUAL for r in residuals):
+            raise UnsuitableError("the y's are finer than those fitted, or far from them")
+        out = BitWriter()
+        out.uint(1, 1)
+        stage_for(_NUMBERS, viewed.side).write(out)
+        out.natural(len(residuals))
+        self._noise.encode(np.array(list(map(int, residuals)), np.int64), out)
+        return out
+
+    def read(self, source: BitReader, max_bytes: int) -> Decoded:
+        source.begin("header", "view")
+        if not source.uint(1):
+            return read_message(source, max_bytes)
+        if framing.read_number(source) != _NUMBERS.number:
+            raise DamagedError("a curve goes only with the view numbers")
+        source.begin("layout")
+        settings = tuple(map(source.natural, NumbersView.settings.values()))
+        side = SideInfo(settings, tuple(read_layout(source, max_bytes) for _ in NumbersView.layout))
+        source.begin("header", "n")
+        check_size(n := source.natural(MAX_OBSERVATIONS), max_bytes)
+        source.budget.spend(SYMBOL_WORK * n)
+        xs, residuals = np.asarray(NumbersView.shape(n, side).x), np.empty(n, np.int64)
+        source.begin("data")
+        self._noise.decode(source, residuals)
+        data = NumbersView.join(self._values(xs, residuals, side), side, max_bytes)
+        return Decoded(data, Outline(("numbers",), "fitted", self._model.order, n), source)
+
+    def _values(self, xs: Integers, residuals: Integers, side: SideInfo) -> Integers:
+        x_unit, y_unit = _units(side)
+        pairs = zip(xs.tolist(), residuals.tolist(), strict=True)
+        ys = [(self._at(x * x_unit) + residual) * self._unit / y_unit for x, residual in pairs]
+        if any(y.denominator > 1 or abs(y) > LARGEST for y in ys):
+            raise DamagedError("a number is out of range")
+        return np.array(list(map(int, ys)), np.int64)
+
+    def _at(self, x: Fraction) -> int:
+        """The curve in units, rounded, by Clenshaw's recurrence."""
+        t = (2 * x - self._low - self._high) / (self._high - self._low)
+        last = before = Fraction(0)
+        for term in self._terms[:0:-1]:
+            last, before = term + 2 * t * last - before, last
+        return floor((self._terms[0] + t * last - before) / self._unit + Fraction(1, 2))
+
+
+def _units(side: SideInfo) -> tuple[Fraction, Fraction]:
+    named = dict(zip(NumbersView.settings, side.settings, strict=True))
+    x_unit, y_unit = (Fraction(10) ** -int(unfold(named[f"{axis} scale"])) for axis in "xy")
+    return x_unit, y_unit
