@@ -85,7 +85,7 @@ def test_many_files_to_standard_output_decode_to_all(cli):
 @pytest.mark.parametrize("fault", ["empty", "stray", "truncated", "later", "not an"])
 def test_a_bad_file_gives_one_line_and_no_output(cli, action, fault):
     blob = pack(TEXT)
-    bad = {"empty": b"", "stray": blob + b"x", "truncated": blob[:-1], "later": flip(blob, 4, 3)}
+    bad = {"empty": b"", "stray": blob + b"x", "truncated": blob[:-1], "later": flip(blob, 4, 2)}
     Path("bad.mdlz").write_bytes(bad.get(fault, TEXT))
     error = cli(*action, "bad.mdlz", status=1).err
     assert re.fullmatch(f"mdlzip: bad.mdlz: block .*{fault}.*\n", error)

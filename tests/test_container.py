@@ -254,6 +254,12 @@ def test_what_blocks_do_not_share_is_none():
     assert (whole.blocks[0].code, whole.blocks[-1].code) == ("stored", "markov")
 
 
+def test_the_padding_of_a_message_counts_as_container():
+    raw = mdlzip.describe(mdlzip.compress(b"abracadabra", raw=True), raw=True)
+    assert mdlzip.describe(mdlzip.compress(b"abracadabra")).message_bits == raw.message_bits
+    assert raw.message_bits % 8
+
+
 def test_a_later_version_says_so():
     with pytest.raises(UnsupportedError, match="version 3 needs a later mdlzip"):
         mdlzip.decompress(b"\x89MDL\x03" + pack(TEXT)[5:])

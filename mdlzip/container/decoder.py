@@ -91,7 +91,7 @@ def decode_block(block: Block, budget: Budget, model: SharedModel | None) -> Dec
     model = _needed(header.model, model)
     with naming_block(block.place.number), _doubting(model):
         try:
-            decoded = (model.read if model else read_message)(source, header.size_bytes)
+            decoded = _read(source, header.size_bytes, model)
         except TooMuchWorkError:
             raise
         except TooLargeError:
@@ -110,8 +110,14 @@ def _decode_raw(
 ) -> DecodedBlock:
     """A message is prefix-free, so whatever follows it is ignored."""
     with _doubting(model):
-        decoded = (model.read if model else read_message)(BitReader(message, budget), max_bytes)
+        decoded = _read(BitReader(message, budget), max_bytes, model)
     return DecodedBlock(None, message, decoded)
+
+
+def _read(source: BitReader, max_bytes: int, model: SharedModel | None) -> Decoded:
+    if model is None:
+        return read_message(source, max_bytes)
+    return Decoded(*model.read(source, max_bytes), source, source.position)
 
 
 def _needed(identity: bytes, given: SharedModel | None) -> SharedModel | None:

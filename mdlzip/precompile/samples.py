@@ -76,7 +76,7 @@ SAMPLES: dict[str, Callable[[Random], bytes]] = {
 def exercise(name: str, everything: bool) -> None:
     """Code a sample by default, then with each code and each view that the default might pick.
 
-    With `everything`, go on to all the other codes, and to the analysis.
+    With `everything`, go on to all the other codes, to the analysis and to shared models.
     """
     random = Random(name)
     data = SAMPLES[name](random)
@@ -96,3 +96,13 @@ def exercise(name: str, everything: bool) -> None:
     if everything and len(data) <= _SMALL_BYTES:
         with suppress(MdlzipError):
             mdlzip.explain(data)
+    if everything and name == "labels":
+        _exercise_models(data)
+
+
+def _exercise_models(data: bytes) -> None:
+    curve = SAMPLES["curve"](Random(0))
+    trained, fitted = mdlzip.train(data.splitlines()), mdlzip.fit(data)
+    for model in trained, fitted, mdlzip.fit(curve), mdlzip.Predictor(lambda past: [1] * 256):
+        for record in data[:500], curve:
+            mdlzip.decompress(mdlzip.compress(record, model=model), model=model)

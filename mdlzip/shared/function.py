@@ -14,7 +14,7 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import ModelError
 from mdlzip.kernels import kernel
 from mdlzip.limits import MAX_ALPHABET, MAX_BLOCK_BYTES
-from mdlzip.message import Decoded, Outline
+from mdlzip.message import Outline
 from mdlzip.shared import spelling
 from mdlzip.shared.interface import SharedModel, identity_of
 from mdlzip.shared.stepwise import SYMBOL_WORK, Stream, intervals_for, pasts
@@ -70,7 +70,7 @@ class Predictor(SharedModel):
                 raise _fault(past, "did not give the same weights twice")
         return out
 
-    def read(self, source: BitReader, max_bytes: int) -> Decoded:
+    def read(self, source: BitReader, max_bytes: int) -> tuple[Bytes, Outline]:
         source.begin("header", "n")
         n = source.natural(MAX_BLOCK_BYTES)
         check_size(n, max_bytes)
@@ -83,8 +83,8 @@ class Predictor(SharedModel):
         stream.finish_reading()
         if self._spellings:
             data = spelling.join(gaps, [self._spellings[value] for value in values], max_bytes)
-            return Decoded(data, Outline(("tokens",), "function", None, n), source)
-        return Decoded(values.astype(np.uint8), Outline(("bytes",), "function", None, n), source)
+            return data, Outline(("tokens",), "function", None, n)
+        return values.astype(np.uint8), Outline(("bytes",), "function", None, n)
 
     def _symbols(self, text: bytes) -> Integers:
         """As int64, so that arithmetic on the past does not wrap around."""

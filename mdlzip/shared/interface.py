@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 if TYPE_CHECKING:
     from mdlzip.arrays import Bytes
     from mdlzip.coding.bits import BitReader, BitWriter
-    from mdlzip.message import Decoded
+    from mdlzip.message import Outline
 
 Kind: TypeAlias = Literal["trained", "fitted", "function"]
 
@@ -36,7 +36,7 @@ class SharedModel(Shareable):
         """The block's message."""
 
     @abstractmethod
-    def read(self, source: "BitReader", max_bytes: int) -> "Decoded":
+    def read(self, source: "BitReader", max_bytes: int) -> "tuple[Bytes, Outline]":
         """Decode the message ahead, of at most `max_bytes`."""
 
     def __repr__(self) -> str:

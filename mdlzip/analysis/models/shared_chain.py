@@ -17,7 +17,7 @@ from mdlzip.arrays import Bytes, Integers
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import DamagedError, MdlzipError, ModelError
 from mdlzip.limits import MAX_BLOCK_BYTES
-from mdlzip.message import Decoded, Outline
+from mdlzip.message import Outline
 from mdlzip.shared import spelling
 from mdlzip.shared.interface import SharedModel, identity_of
 from mdlzip.shared.stepwise import SYMBOL_WORK, Stream, intervals_for
@@ -61,7 +61,7 @@ class SharedChain(SharedModel):
         stream.finish_writing(out)
         return out
 
-    def read(self, source: BitReader, max_bytes: int) -> Decoded:
+    def read(self, source: BitReader, max_bytes: int) -> tuple[Bytes, Outline]:
         most = self._per_byte * MAX_BLOCK_BYTES
         source.begin("header", "n")
         lengths = [source.natural(most) for _ in range(source.natural(most))]
@@ -84,7 +84,7 @@ class SharedChain(SharedModel):
                 raise DamagedError("the bits do not make whole bytes")
             data = np.packbits(data ^ _ZERO)
         view = self._model.symbols or "tokens"
-        return Decoded(data, Outline((view,), "fitted", self._model.order, len(symbols)), source)
+        return data, Outline((view,), "fitted", self._model.order, len(symbols))
 
     def _taken_apart(self, block: Bytes) -> tuple[list[int], list[int], list[bytes], spelling.Gaps]:
         """The sequences' lengths, each symbol, its text, and the gaps.

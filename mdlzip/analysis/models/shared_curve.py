@@ -14,7 +14,7 @@ from mdlzip.arrays import Bytes, Integers
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.varints import unfold
 from mdlzip.errors import DamagedError, MdlzipError, UnsuitableError
-from mdlzip.message import Decoded, Outline, framing, read_message
+from mdlzip.message import Outline, framing, read_message
 from mdlzip.options import Choice
 from mdlzip.registry import VIEWS
 from mdlzip.search import encode_message
@@ -75,10 +75,11 @@ class SharedCurve(SharedModel):
         self._noise.encode(np.array(list(map(int, residuals)), np.int64), out)
         return out
 
-    def read(self, source: BitReader, max_bytes: int) -> Decoded:
+    def read(self, source: BitReader, max_bytes: int) -> tuple[Bytes, Outline]:
         source.begin("header", "view")
         if not source.uint(1):
-            return read_message(source, max_bytes)
+            ordinary = read_message(source, max_bytes)
+            return ordinary.data, ordinary.outline
         if framing.read_number(source) != _NUMBERS.number:
             raise DamagedError("a curve goes only with the view numbers")
         source.begin("layout")
@@ -91,7 +92,7 @@ class SharedCurve(SharedModel):
         source.begin("data")
         self._noise.decode(source, residuals)
         data = NumbersView.join(self._values(xs, residuals, side), side, max_bytes)
-        return Decoded(data, Outline(("numbers",), "fitted", self._model.order, n), source)
+        return data, Outline(("numbers",), "fitted", self._model.order, n)
 
     def _values(self, xs: Integers, residuals: Integers, side: SideInfo) -> Integers:
         x_unit, y_unit = _units(side)

@@ -87,18 +87,19 @@ class TrainedModel(SharedModel):
         rc.finish_encoder(coder, words, out := BitWriter())
         return out
 
-    def read(self, source: BitReader, max_bytes: int) -> Decoded:
+    def read(self, source: BitReader, max_bytes: int) -> tuple[Bytes, Outline]:
         if source.fork().uint(_ESCAPE_BITS) != _ESCAPE:
             code, data = "trained", self._decoded(source, max_bytes)
         else:
             source.begin("header", "n")
             source.skip(_ESCAPE_BITS)
             if (size := source.uint(_SIZE_BITS)) == _ORDINARY:
-                return read_message(source, max_bytes)
+                ordinary = read_message(source, max_bytes)
+                return ordinary.data, ordinary.outline
             check_size(size, max_bytes)
             source.begin("data")
             code, data = "stored", as_array(source.uint(8 * size).to_bytes(size))
-        return Decoded(data, Outline(("bytes",), code, None, len(data)), source)
+        return data, Outline(("bytes",), code, None, len(data))
 
     def _decoded(self, source: BitReader, max_bytes: int) -> Bytes:
         source.begin("data")

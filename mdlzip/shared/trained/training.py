@@ -62,7 +62,7 @@ _CANDIDATES = [
 _SLOTS = MAX_CONTEXTS - OWN_CONTEXTS
 
 _FOLDS = 8
-_RATES = (48, 24, 8)  # Of the shared weights, in each round over the folds.
+_RATES = (24, 8)  # Of the shared weights, in each round over the folds.
 _OWN_RATE = 32
 _FOLD_BYTES = 1 << 16  # No more of a fold is coded: the weights have settled by then.
 _TRACED = 1 << 18
@@ -173,10 +173,18 @@ def _taught(given: Parameters, samples: Samples) -> Parameters:
 def _smallest(given: Parameters, samples: Samples) -> Parameters:
     """With all the samples, or half, or a quarter: the fewest that code others as briefly."""
     rest, held = _fold(samples, 0, in_runs=False)
-    most_bits, every = _SLACK * _price(_tables(given, rest), held), 1
-    while every < len(rest) and _price(_tables(given, rest[:: 2 * every]), held) <= most_bits:
-        every *= 2
-    return _snug(replace(given, text=_text(samples[::every], given.end)))
+    most_bits, share = _SLACK * _price(_tables(given, rest), held), 1.0
+    while (
+        share * len(rest) > 1 and _price(_tables(given, _some(rest, share / 2)), held) <= most_bits
+    ):
+        share /= 2
+    return _snug(replace(given, text=_text(_some(samples, share), given.end)))
+
+
+def _some(samples: Samples, share: float) -> Samples:
+    """By lot, since every second sample might all be of one kind."""
+    random = Random(0)
+    return [sample for sample in samples if random.random() < share]
 
 
 def _snug(given: Parameters) -> Parameters:
