@@ -18,7 +18,7 @@ from mdlzip.arrays import Bytes, as_array
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.errors import TruncatedError
-from mdlzip.message import Decoded, Outline, read_message
+from mdlzip.message import Outline, read_message
 from mdlzip.options import Choice
 from mdlzip.output.access import Access
 from mdlzip.output.files import named_file

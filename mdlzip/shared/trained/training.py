@@ -173,11 +173,9 @@ def _taught(given: Parameters, samples: Samples) -> Parameters:
 def _smallest(given: Parameters, samples: Samples) -> Parameters:
     """With all the samples, or half, or a quarter: the fewest that code others as briefly."""
     rest, held = _fold(samples, 0, in_runs=False)
-    most_bits, share = _SLACK * _price(_tables(given, rest), held), 1.0
-    while (
-        share * len(rest) > 1 and _price(_tables(given, _some(rest, share / 2)), held) <= most_bits
-    ):
-        share /= 2
+    shares = [0.5**halvings for halvings in range(max(len(rest).bit_length(), 1))]
+    bits = {share: _price(_tables(given, _some(rest, share)), held) for share in shares}
+    share = min(share for share in shares if bits[share] <= _SLACK * bits[1])
     return _snug(replace(given, text=_text(_some(samples, share), given.end)))
 
 
