@@ -2,17 +2,19 @@
 
     python scripts/fuzz.py decoder --seconds 1200    atheris on the decoder, with the JIT off
     python scripts/fuzz.py views --seconds 1200      atheris on each view's split and join
+    python scripts/fuzz.py split --runs 100000       the same on seeded mutations, with the JIT on
     python scripts/fuzz.py mutate --runs 1000000     seeded mutations, with the JIT on
 
 Every code and view in the registry takes part. The input that fails is left in the current folder,
 and `replay FILE` runs it again. To catch a kernel that reads out of bounds, run `mutate` with
-NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR: numba's cache does not notice that setting.
+NUMBA_BOUNDSCHECK=1.
 """
 
 import faulthandler
 import os
 import random
 import resource
+import struct
 import sys
 import time
 import warnings
@@ -20,9 +22,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 from io import BytesIO
+from itertools import accumulate
+from math import nan
 from pathlib import Path
 
 import click
@@ -35,7 +38,7 @@ from mdlzip.registry import CODES, FILTERS, SPLITTERS, TRANSFORMS, VIEWS
 
 # The rest of mdlzip is imported late, so that atheris can trace it with the JIT off.
 
-MAX_SIZE = 4096
+MAX_SIZE = 1 << 14
 MAX_MEMORY_BYTES = 4 << 30
 HANG_SECONDS = 120  # Enough for a kernel that no earlier input has compiled.
 SAMPLES = (
@@ -50,6 +53,57 @@ SAMPLES = (
     b"".join(b"item %d\n" % n for n in range(90, 120)),
     random.Random(1).randbytes(100) * 4,
 )
+
+
+def structured_samples() -> Iterator[tuple[str, bytes]]:
+    """For each splitter, inputs that reach its kinds of column and the plans of `network`."""
+    rng = random.Random(2)
+    heights = list(accumulate(rng.gauss(0, 2) for _ in range(400)))
+    shops = rng.choices(range(9), k=len(heights))
+    rows = [
+        f"2024-02-{1 + i // 15:02},{'abcdefghi'[shop]},{'NS'[shop % 2]},{height:.2f},"
+        f"{height + shop:.2f},{'NA' if i % 9 == 0 else 60 * (10**shop + i)}\n"
+        for i, (shop, height) in enumerate(zip(shops, heights, strict=True))
+    ]
+    yield "columns", "".join(["day,shop,side,low,high,wait\n", *rows[:280]]).encode()
+    yield "columns", "".join(rows[:40]).replace(",", ";").replace(".", ",").encode()
+    for form in (
+        "Feb {0:2} 0{1}:{0:02}:07.{2:03} from 192.0.2.{2} at 0x{2:04X} id 0x{3:x}\n",
+        "Tue, 29 Feb 2000 {1}:{0:02} 2/{0}/2001 \1 {4:.7f}\n",
+        '{{"a":{4:.1f},"b":[{1},"{0}"],"c":{{"d":{2}}}}}\n',
+    ):
+        cells = ((1 + i % 28, shops[i], i * 7 % 256, i**9, heights[i]) for i in range(40))
+        yield "fields", "".join(form.format(*own) for own in cells).encode()
+    decimals = [round(height, 2) for height in heights]
+    yield "array", struct.pack("<400d", *(x if i % 11 else nan for i, x in enumerate(decimals)))
+    yield "array", struct.pack(">400d", *struct.unpack("400f", struct.pack("400f", *decimals)))
+    yield "array", struct.pack("<400f", *(heights[shop] for shop in shops))
+    yield "array", b"".join(struct.pack("<hh", round(9 * x), round(900 - x)) for x in heights)
+    image = (x + y if rng.random() < 0.95 else nan for y in range(12) for x in decimals[:90])
+    yield "array", struct.pack("<1080f", *image)
+
+
+def two_segments() -> tuple[bytes, bytes]:
+    """The search cuts only blocks that are too long to fuzz."""
+    from mdlzip.arrays import as_array
+    from mdlzip.message import Branch, message_of
+    from mdlzip.search.pricing import Scope, stage_for
+    from mdlzip.search.selection import shortest
+
+    entry, data = SPLITTERS["segments"], SAMPLES[1][:20] + SAMPLES[5] + SAMPLES[1][20:]
+    hint = 0, 20, 1, len(SAMPLES[5]), 0, len(SAMPLES[1]) - 20
+    split = entry.load().split(as_array(data), hint)
+    chains = [], [SPLITTERS["columns"]]
+    parts = tuple(shortest(p, Scope(), c) for p, c in zip(split.parts, chains, strict=True))
+    tree = Branch((stage_for(entry, split.side),), parts, (), split.parts)
+    return message_of(tree).tobytes(), data
+
+
+def tree_seeds() -> Iterator[tuple[bytes, bytes]]:
+    yield two_segments()
+    for symbols, data in structured_samples():
+        for code in (None, "best"):
+            yield mdlzip.compress(data, code, symbols, raw=True), data
 
 
 def choices() -> Iterator[dict[str, str]]:
@@ -78,12 +132,13 @@ def seeds(most_modelled_bytes: int | None = None) -> Iterator[tuple[bytes, bytes
 def decoder_corpus() -> list[bytes]:
     """Short inputs, since some codes are very slow with the JIT off."""
     joined_streams = mdlzip.compress(SAMPLES[1], "stored", block_size=60) * 2
-    return [joined_streams, *(message for message, _ in seeds(32))]
+    return [joined_streams, *(message for message, _ in (*seeds(32), *tree_seeds()))]
 
 
 def decode(blob: bytes, raw: bool = False) -> tuple[bytes, int] | None:
     """The bytes and the length of their messages in bits, or None for a proper refusal."""
     from mdlzip.container.decoder import decode_file
+    from mdlzip.container.description import describe_block
 
     try:
         blocks = list(decode_file(BytesIO(blob), raw, MAX_SIZE, threads=1))
@@ -91,6 +146,8 @@ def decode(blob: bytes, raw: bool = False) -> tuple[bytes, int] | None:
         raise
     except MdlzipError:
         return None
+    for block in blocks:
+        describe_block(block)
     data = b"".join(block.data for block in blocks)
     assert len(data) <= MAX_SIZE
     return data, sum(field.bits for block in blocks for field in block.decoded.fields)
@@ -122,8 +179,19 @@ def check_decoder(blob: bytes) -> bytes | None:
 
 
 def check_views(data: bytes) -> None:
-    """Every view and filter either declines the bytes or restores them."""
+    """Every view and filter either declines the bytes or restores them. No splitter declines."""
     from mdlzip.arrays import as_array
+    from mdlzip.coding.siblings import Siblings
+
+    for splitter in (entry.load() for entry in SPLITTERS.values()):
+        for hint in (None, *splitter.proposals(as_array(data))):
+            split = splitter.split(as_array(data), hint)
+            assert sum(map(len, split.parts)) <= max_layout_bytes(len(data))
+            joiner = splitter(split.side, split.parts)
+            siblings = Siblings(joiner.columns)
+            siblings.values.update(split.values)
+            assert all(siblings.length(i) == len(split.values[i]) > 0 for i in siblings.sent)
+            assert joiner.join(siblings, len(data)).tobytes() == data, splitter
 
     for entry in (*VIEWS.values(), *FILTERS.values()):
         view, array = entry.load(), as_array(data)
@@ -163,6 +231,30 @@ def mutated(blob: bytes, other: bytes, rng: random.Random) -> bytes:
     return int(bits or "0", 2).to_bytes(len(bits) // 8)
 
 
+def edited(data: bytes, other: bytes, rng: random.Random) -> bytes:
+    """A few changes of whole bytes, some of them throughout, so that they reach a whole column."""
+    for _ in range(rng.choice((1, 2, 4, 8))):
+        at, start, span = (
+            rng.randrange(len(data) + 1),
+            rng.randrange(len(other) + 1),
+            rng.randrange(9),
+        )
+        marks = bytes(rng.choices(b'0019-.,:/ "\n\0\x7f\x80\xff', k=span))
+        added = rng.choice(
+            (marks, marks[:1] * 20, other[start : start + span], rng.randbytes(span))
+        )
+        if rng.random() < 0.3:
+            data = data.replace(data[at : at + rng.randint(1, 3)] or b"0", added)
+        else:
+            data = data[:at] + added + data[at + rng.choice((0, 1, span, span, len(data))) :]
+        data = data[:MAX_SIZE]
+    return data
+
+
+def view_corpus() -> list[bytes]:
+    return [*SAMPLES, *(data for _, data in structured_samples())]
+
+
 @click.group(help=__doc__.replace("\n\n    ", "\n\n\b\n    "))
 def main() -> None:
     faulthandler.enable()
@@ -172,11 +264,12 @@ def main() -> None:
 @click.option("--runs", type=int, default=1_000_000, show_default=True)
 @click.option("--seconds", type=float, default=float("inf"))
 @click.option("--seed", type=int, default=0)
-def mutate(runs: int, seconds: float, seed: int) -> None:
+@click.option("--trees", is_flag=True, help="Only messages with splitters.")
+def mutate(runs: int, seconds: float, seed: int, trees: bool) -> None:
     """Damage messages and files at random."""
     from mdlzip.container.frames import MAGIC
 
-    rng, pool = random.Random(seed), list(seeds())
+    rng, pool = random.Random(seed), [*tree_seeds(), *(() if trees else seeds())]
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     deadline, done, accepted = time.monotonic() + seconds, 0, 0
     suspect = Path(f"crash-mutate-{seed}")
@@ -199,6 +292,26 @@ def mutate(runs: int, seconds: float, seed: int) -> None:
 
 
 @main.command()
+@click.option("--runs", type=int, default=100_000, show_default=True)
+@click.option("--seconds", type=float, default=float("inf"))
+@click.option("--seed", type=int, default=0)
+def split(runs: int, seconds: float, seed: int) -> None:
+    """Change inputs at random, split them, and code them as one of the splitters reads them."""
+    rng, pool, suspect = random.Random(seed), view_corpus(), Path(f"crash-split-{seed}")
+    deadline, done = time.monotonic() + seconds, 0
+    while done < runs and time.monotonic() < deadline:
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+        suspect.write_bytes(data := edited(*rng.choices(pool, k=2), rng))
+        check_views(data)
+        blob = mdlzip.compress(data, symbols=rng.choice(list(SPLITTERS)))
+        assert mdlzip.decompress(blob, max_size=len(data)) == data
+        done += 1
+    faulthandler.cancel_dump_traceback_later()
+    suspect.unlink()
+    click.echo(f"{done:,} inputs, no fault")
+
+
+@main.command()
 @click.option("--seconds", type=int, default=1200, show_default=True)
 def decoder(seconds: int) -> None:
     """Run atheris on the decoder."""
@@ -209,7 +322,7 @@ def decoder(seconds: int) -> None:
 @click.option("--seconds", type=int, default=1200, show_default=True)
 def views(seconds: int) -> None:
     """Run atheris on the views."""
-    run_atheris(check_views, partial(list, SAMPLES), seconds)
+    run_atheris(check_views, view_corpus, seconds)
 
 
 @main.command()

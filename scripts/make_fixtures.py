@@ -5,9 +5,11 @@ are damaged, and unsupported- ones are not ours or come from a later version.
 """
 
 import random
+import struct
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import mdlzip
@@ -15,7 +17,7 @@ from mdlzip.arrays import as_array
 from mdlzip.codes.mix import Mix
 from mdlzip.coding.bits import BitWriter
 from mdlzip.container.frames import MAGIC, Header
-from mdlzip.registry import BYTES, CODES
+from mdlzip.registry import BYTES, CODES, SPLITTERS
 from mdlzip.search.pricing import hypothesise, read_as
 
 ROOT = Path(__file__).parent.parent
@@ -42,6 +44,71 @@ def originals() -> dict[str, bytes]:
         ),
         "records": b"abc" + b"".join((i * i * 7).to_bytes(4, "little") for i in range(300)),
         "code": b"\x48\x8d\x05\x10\0\0\0".join(calls) + b"\xe9\1\0\0\0" + rng.randbytes(150) * 3,
+    }
+
+
+def sales(rng: random.Random) -> list[tuple[object, ...]]:
+    """Columns that depend on each other, with every kind of numeral."""
+    rows, time, balances = [], datetime(2024, 2, 27, 22), [0] * 12
+    for i in range(420):
+        time += timedelta(seconds=rng.randrange(1500), milliseconds=rng.randrange(1000))
+        shop, net, tax = rng.randrange(12), rng.randrange(-900, 9000), rng.randrange(500)
+        balances[shop] += 10**6 * shop * (balances[shop] == 0) + rng.randrange(9)
+        rows.append(
+            (
+                time.isoformat(" ", "milliseconds"),
+                f"{time:%H%M}",
+                "shop " + "ABCDEFGHIJKL"[shop],
+                "NESW"[shop * 7 % 11 % 4],
+                *(f"{cents / 100:.2f}" for cents in (net, tax, net + tax)),
+                "NA" if i % 17 == 0 else 60 * rng.randrange(99),
+                balances[shop],
+                f"0x{shop * 4099 + i:06X}",
+            )
+        )
+    return rows
+
+
+def structured_originals() -> dict[str, bytes]:
+    rng, story = random.Random(1), (ROOT / "corpora" / "story.txt").read_bytes()
+    rows = sales(rng)
+    table = "".join(",".join(map(str, row)) + "\r\n" for row in rows)
+    stamps = "%a %b %e %H:%M:%S %Y", "%-m/%-d/%Y %-H:%M", "%d/%b/%Y:%H:%M:%S"
+    server = "".join(
+        f"{datetime.fromisoformat(row[0]).strftime(stamps[i % 3])} {row[2]} from "
+        f"192.0.2.{rng.randrange(256)} \x01\x02 id 0x{rng.getrandbits(64):016x} took {row[5]}\n"
+        for i, row in enumerate(rows[:90])
+    )
+    heights = [round(sum(rng.gauss(0, 1) for _ in range(9)) + i / 7, 2) for i in range(900)]
+    gappy = [float("nan") if rng.random() < 0.05 else height for height in heights]
+    ridge, levels = [rng.gauss(0, 90) for _ in range(90)], [rng.random() for _ in range(20)]
+    image = [round(x + y + rng.random(), 1) for y in range(20) for x in ridge]
+    singles = struct.unpack("900f", struct.pack("900f", *heights))
+    genome = "".join(rng.choices("ACGT", k=3000))
+    turned = genome[::-1].translate(str.maketrans("ACGT", "TGCA"))
+    return {
+        "table": f'Sales\r\n{table}"a, b",ragged\r\n{table[:30]}'.encode(),
+        "commas": table[:6000].replace(",", ";").replace(".", ",").encode(),
+        "json": "".join(
+            f'{{"shop":"{row[2]}","sums":[{row[4]},{row[5]}],"at":{{"wait":"{row[7]}"}}}}\n'
+            for row in rows[:120]
+        ).encode(),
+        "server": server.encode(),
+        "decimals": b"head" + struct.pack("<900d", *gappy) + b"end",
+        "singles": struct.pack(">900d", *singles),
+        "printed": b"".join(b"%d,%.7f\n" % pair for pair in enumerate(singles[:400])),
+        "image": struct.pack(
+            "<1800f", *(x if rng.random() < 0.97 else float("inf") for x in image)
+        ),
+        "levels": struct.pack("<900d", *rng.choices(levels, k=900)),
+        "stereo": b"".join(struct.pack("<hh", round(9 * h), round(-30 * h)) for h in heights),
+        "archive": story[:20_000] + table.encode() + bytes(rng.choices(b"\0\0\1\2\377", k=30_000)),
+        "bytes": bytes(range(256)) + story[:3000] + bytes(range(256)),
+        "genome": (genome + turned[:900] + "A" + turned[901:] + genome[500:2000]).encode(),
+        "panel": b"".join(
+            b",".join([b"home", *rng.choices([b"cart", b"pay", b"home"], (6, 2, 1), k=3)]) + b"\n"
+            for _ in range(80)
+        ),
     }
 
 
@@ -82,10 +149,31 @@ def good(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
     yield "code", "x86-repeats", mdlzip.compress(data["code"], symbols="x86+repeats")
     for code in ("sorted", "tree", "mml"):
         yield "long", code, mdlzip.compress(data["long"], code, "bytes")
+    for name in ("text", "bytes"):
+        yield name, "words", mdlzip.compress(data[name], symbols="words")
+    yield "long", "copies", mdlzip.compress(data["long"], "copies", "bytes")
+    yield "genome", "aligned", mdlzip.compress(data["genome"], "aligned", "bytes")
+    for code in ("markov", "mml", "tree", "kt", "ctw"):
+        yield "panel", f"{code}-starts", mdlzip.compress(data["panel"], code, "tokens")
+    whole = mdlzip.compress(data["text"])
+    yield "text", "padded", whole + bytes(8)
+    yield "text", "padded-to-512", whole + bytes(-len(whole) % 512)
     yield "text", "mix-strands", mix_in_strands(data["text"])
     yield "empty", "default", mdlzip.compress(b"")
     yield "text", "blocks", mdlzip.compress(data["text"], block_size=256)
     yield "text", "streams", mdlzip.compress(data["text"][:99]) + mdlzip.compress(data["text"][99:])
+
+
+def good_trees(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
+    for splitter, names in (
+        ("columns", ("table", "commas", "printed", "empty")),
+        ("fields", ("json", "server")),
+        ("array", ("decimals", "singles", "image", "levels", "stereo", "records")),
+        ("segments", ("archive",)),
+    ):
+        for name in names:
+            yield name, splitter, mdlzip.compress(data[name], symbols=splitter)
+    yield "commas", "columns-best", mdlzip.compress(data["commas"], "best", "columns")
 
 
 def refused(text: bytes) -> Iterator[tuple[str, bytes]]:
@@ -100,6 +188,9 @@ def refused(text: bytes) -> Iterator[tuple[str, bytes]]:
             f"bad-{name}-cut-message",
             framed(mdlzip.compress(data, name, view, raw=True)[:-2], data),
         )
+    for name in SPLITTERS:
+        message = mdlzip.compress(text, symbols=name, raw=True)
+        yield f"bad-{name}-cut-message", framed(message[:-2], text)
     yield "unsupported-not-ours", zlib.compress(text)
     yield "unsupported-version", MAGIC + b"\xff" + whole[len(MAGIC) + 1 :]
     yield "unsupported-view", framed(b"\xf0\x80", b"")
@@ -114,8 +205,9 @@ def main() -> None:
             (FOLDER / name).write_bytes(content)
         return (FOLDER / name).read_bytes()
 
-    data = {name: freeze(f"{name}.original", content) for name, content in originals().items()}
-    for name, label, blob in good(data):
+    contents = originals() | structured_originals()
+    data = {name: freeze(f"{name}.original", content) for name, content in contents.items()}
+    for name, label, blob in (*good(data), *good_trees(data)):
         freeze(f"good-{name}-{label}.mdlz", blob)
     for name, blob in refused(data["text"]):
         freeze(f"{name}.mdlz", blob)

@@ -19,6 +19,13 @@ def corpus(name):
     return (CORPORA / name).read_bytes()
 
 
+def structured(name):
+    """A real table, log or array. They lie beside the corpora."""
+    if not (CORPORA.parent / "structured").is_dir():
+        pytest.skip("the structured corpora are absent: see corpora/README.md")
+    return corpus(f"../structured/{name}")
+
+
 def corpus_names():
     return sorted(str(path.relative_to(CORPORA)) for path in CORPORA.glob("*/*"))
 
@@ -77,6 +84,21 @@ def machine_code(calls=1500, seed=0):
         code += (int(target) - len(code) - 4).to_bytes(4, "little", signed=True)
         code += [b"", b"\x0f\x84\x10\x01\0\0", b"\x31\xc0"][rng.integers(3)]
     return bytes(code)
+
+
+def sales(count=2000, seed=0):
+    """A header and rows of cells. The region follows from the shop, and the total is a sum."""
+    rng, rows = np.random.default_rng(seed), [["day", "shop", "region", "net", "tax", "total"]]
+    for i in range(count):
+        shop, net, tax = (int(rng.integers(most)) for most in (40, 90_000, 5000))
+        money = [f"{cents / 100:.2f}" for cents in (net, tax, net + tax)]
+        name, region = "shop " + chr(65 + shop % 8) + chr(97 + shop // 8), "NESW"[shop * 7 % 11 % 4]
+        rows.append([str(np.datetime64("2019-12-20") + i // 9), name, region, *money])
+    return rows
+
+
+def delimited(rows, separator=",", ending="\n"):
+    return "".join(separator.join(map(str, row)) + ending for row in rows).encode()
 
 
 def as_symbols(sequences, m):

@@ -16,6 +16,7 @@ from sources import as_symbols, chain, coin, noise, prose
 import mdlzip
 from mdlzip.arrays import as_array
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.symbols import Symbols
 from mdlzip.errors import UnsuitableError
 from mdlzip.message import read_message
 from mdlzip.options import Choice
@@ -98,6 +99,27 @@ def test_many_sequences_round_trip_at_their_price(name, m):
     reference = import_module(f"reference.codes.{name}")
     shape = Shape(m, [len(sequence) for sequence in sequences])
     assert reference.decode(Reader(out.tobytes()), shape) == symbols.values.tolist()
+
+
+@pytest.mark.parametrize("name", CODES)
+def test_a_model_that_was_read_encodes_other_data(name):
+    """Two stretches change places, which keeps the counts in every short context."""
+    code = CODES[name].load()
+    if CODES[name].numeric:
+        fitted, _ = TRANSFORMS["numbers"].load().split(as_array(b"1\n4\n9\n17\n24\n36\n50\n63\n"))
+        other = Symbols(fitted.values + np.array([0, 0, 0, -1, 1, 0, 0, 0]), fitted.shape)
+    else:
+        values, gap = chain(2000, 4, 1), [0, 1, 2, 3]
+        head, one, two = values[:1000] + gap, values[1000:1500] + gap, values[1500:] + gap
+        fitted, other = as_symbols([head + one + two], 4), as_symbols([head + two + one], 4)
+    code.fit(fitted, None).model.write(part_one := BitWriter())
+    model, out = code.read(BitReader(part_one.tobytes()), fitted.shape), BitWriter()
+    model.write(out)
+    assert out.bits == part_one.bits
+    model.encode(other, out)
+    source = BitReader(out.tobytes())
+    assert (code.read(source, other.shape).decode(source, other.shape) == other.values).all()
+    assert source.position == len(out)
 
 
 @every_choice

@@ -5,7 +5,7 @@ from functools import cache
 from statistics import geometric_mean
 
 import pytest
-from sources import corpus, corpus_names
+from sources import corpus, corpus_names, structured
 
 import mdlzip
 
@@ -43,3 +43,35 @@ def test_the_mean_size_against_a_peer(kind, peer, most):
         if peers["kind"] == kind and int(peers["bytes"]) > 100_000
     ]
     assert geometric_mean(ratios) <= most
+
+
+@cache
+def structured_sizes(kind):
+    """Each file's size by default, once it has come back, with the sizes that its peers reach."""
+    found = []
+    for row in csv.DictReader(structured("peer_sizes.tsv").decode().splitlines(), delimiter="\t"):
+        if row["kind"] == kind:
+            blob = mdlzip.compress(data := structured(row["file"]))
+            assert mdlzip.decompress(blob, max_size=len(data)) == data, row["file"]
+            found.append((len(blob), row))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("kind", "peer", "most"),
+    [("tables", "xz", 0.48), ("logs", "xz", 0.56), ("arrays", "pcodec", 0.85)],
+)
+def test_the_mean_size_of_structured_files(kind, peer, most):
+    assert geometric_mean(size / int(row[peer]) for size, row in structured_sizes(kind)) <= most
+
+
+@pytest.mark.parametrize(
+    ("kind", "peer", "most"),
+    [
+        ("arrays", "pcodec", 1.01),
+        *((kind, "mdlzip_1.0", 1) for kind in ("tables", "logs", "arrays", "other")),
+    ],
+)
+def test_the_worst_size_of_a_structured_file(kind, peer, most):
+    ratios = {row["file"]: size / int(row[peer]) for size, row in structured_sizes(kind)}
+    assert {name: ratio for name, ratio in ratios.items() if ratio > most} == {}

@@ -41,8 +41,13 @@ def test_an_unsupported_file_says_so(path):
         mdlzip.decompress(path.read_bytes())
 
 
+def nodes_in(node):
+    return [node, *(below for part in node.get("parts", ()) for below in nodes_in(part))]
+
+
 def test_every_code_and_view_is_frozen():
     files = [mdlzip.describe(path.read_bytes()) for path in FOLDER.glob("good-*")]
-    blocks = [block for file in files for block in file["blocks"]]
-    assert {block["code"] for block in blocks} == set(CODES)
-    assert {view for block in blocks for view in block["symbols"].split("+")} == set(TRANSFORMS)
+    nodes = [node for file in files for block in file.blocks for node in nodes_in(block)]
+    assert {node.code for node in nodes if "parts" not in node} == set(CODES)
+    views = {view for node in nodes if node.symbols for view in node.symbols.split("+")}
+    assert views == set(TRANSFORMS)

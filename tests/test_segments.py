@@ -1,0 +1,75 @@
+"""Cutting a block where its nature changes."""
+
+import io
+import tarfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sources import chain, corpus, delimited, machine_code, noise, prose, sales, sound
+from trees import assert_refused, branch, decoded, leaf, round_trip
+
+import mdlzip
+from mdlzip.arrays import as_array
+from mdlzip.registry import SPLITTERS
+from mdlzip.search.pricing import TWO_PART, Scope
+from mdlzip.search.selection import shortest, transforms_for
+
+PARTS = [leaf(b"abcd"), leaf(b"XY")]
+
+
+def test_stretches_are_dealt_from_their_parts():
+    assert decoded(branch("segments", (), [0, 1, 1, 2, 1, 0, 0, 3], PARTS)) == b"aXYbcd"
+
+
+@pytest.mark.parametrize("stretches", [[0, 4, 1], [0, 4, 2, 2], [0, 4, 1, 1], [0, 5, 1, 2], []])
+def test_stretches_must_use_up_the_parts(stretches):
+    assert_refused(branch("segments", (), stretches, PARTS), "stretches")
+
+
+@given(st.lists(st.tuples(st.binary(min_size=1, max_size=4), st.integers(0, 40_000)), max_size=4))
+def test_any_bytes_are_taken(runs):
+    data = b"".join((unit * size)[:size] for unit, size in runs)
+    assert round_trip(data, False, symbols="segments", code="huffman").symbols == "segments"
+
+
+def test_the_cuts_are_found_and_like_stretches_go_together():
+    text, bases = prose(80_000), bytes(b"ACGT"[s] for s in chain(50_000, 4, 1))
+    found = round_trip(text[:45_000] + bases + text[45_000:])
+    assert [part.name for part in found.parts] == [
+        "bytes 0-44999, 95000-129999",
+        "bytes 45000-94999",
+    ]
+
+
+@pytest.mark.parametrize("data", [prose(300_000), noise(300_000)], ids=["prose", "noise"])
+def test_one_nature_is_not_cut(data):
+    assert SPLITTERS["segments"].load().proposals(as_array(data)) == []
+
+
+def tar(members):
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
+        for number, member in enumerate(members):
+            header = tarfile.TarInfo(f"member{number}")
+            header.size = len(member)
+            archive.addfile(header, io.BytesIO(member))
+    return out.getvalue()
+
+
+def made_up():
+    return [prose(150_000), delimited(sales(4000)), sound(40_000), machine_code(15_000)]
+
+
+def real():
+    names = "canterbury/alice29.txt", "calgary/geo", "canterbury/kennedy.xls", "calgary/obj2"
+    return [corpus(name) for name in names]
+
+
+@pytest.mark.parametrize("pack", [b"".join, tar], ids=["joined", "tar"])
+@pytest.mark.parametrize("members", [made_up, real])
+def test_an_archive_costs_about_what_its_members_do(members, pack):
+    data = pack(members())
+    found = round_trip(data, reference=False)
+    assert found.file_bytes <= 1.02 * sum(len(mdlzip.compress(member)) for member in members())
+    uncut = [entry for entry in transforms_for(TWO_PART) if entry.name != "segments"]
+    assert found.message_bits <= shortest(as_array(data), Scope(transforms=uncut)).bits
