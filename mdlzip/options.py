@@ -10,6 +10,7 @@ from mdlzip.registry import (
     CODES,
     FILTERS,
     TRANSFORMS,
+    UNASKED_CODES,
     CodeEntry,
     Kind,
     SplitterEntry,
@@ -44,7 +45,7 @@ class Choice:
     def codes(self) -> list[CodeEntry]:
         """The codes to choose among."""
         if self.code == BEST:
-            return list(CODES.values())
+            return list(UNASKED_CODES)
         if self.code is not None:
             return [CODES[self.code]]
         if self.order is not None:

@@ -60,10 +60,11 @@ class CodeEntry(Entry["Code"]):
     specialist: bool = (
         False  # It is promising on one kind of data only, where others seldom beat it.
     )
+    on_request: bool = False  # Its search is slow, so not even `best` tries it. `explain` may.
 
     @property
     def numeric(self) -> bool:
-        return "numbers" in self.takes
+        return self.takes == ("numbers",)
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,11 @@ def _copying(number: int, name: str, home: str) -> CodeEntry:
     return replace(_general(number, name, home, Sample.NOTHING), finds_repeats=True)
 
 
+def _series(number: int, name: str, home: str, *takes: Kind) -> CodeEntry:
+    """A code that looks for structure in time."""
+    return CodeEntry(number, name, home, takes=takes, two_part=False, on_request=True)
+
+
 _COLUMNS: tuple[Kind, ...] = ("labels", "integers")
 _CODES = (
     CodeEntry(0, "stored", "codes.stored:Stored", Sample.NOTHING, quick=True),
@@ -116,6 +122,9 @@ _CODES = (
     replace(_general(11, "network", "codes.network:Network", Sample.NOTHING), takes=_COLUMNS),
     replace(_copying(12, "aligned", "codes.aligned:Aligned"), specialist=True),
     _copying(13, "copies", "codes.copies:Copies"),
+    _series(14, "segments", "codes.segments:Segmented", "labels", "numbers"),
+    _series(15, "ar", "codes.ar:Ar", "numbers"),
+    _series(16, "hmm", "codes.hmm:Hmm", "labels", "numbers"),
 )
 _TRANSFORMS: tuple[TransformEntry, ...] = (
     ViewEntry(0, "bytes", "views.plain:BytesView"),
@@ -140,6 +149,7 @@ VIEWS = {entry.name: entry for entry in _TRANSFORMS if isinstance(entry, ViewEnt
 FILTERS = {entry.name: entry for entry in _TRANSFORMS if isinstance(entry, FilterEntry)}
 SPLITTERS = {entry.name: entry for entry in _TRANSFORMS if isinstance(entry, SplitterEntry)}
 
+UNASKED_CODES = tuple(entry for entry in _CODES if not entry.on_request)  # What `best` tries.
 BYTES = VIEWS["bytes"]  # The reading that every other has to beat.
 
 _CODES_BY_NUMBER = {entry.number: entry for entry in _CODES}

@@ -85,7 +85,11 @@ def _codes(asked: list[str], reading: Reading) -> tuple[list[str], dict[str, str
     """The codes to try, and why any that could take these symbols is left out."""
     codes = [name for name in CODES if VIEWS[reading.viewed.view].gives in CODES[name].takes]
     if not asked:
-        codes = [name for name in codes if not _only_finds_copies(CODES[name])]
+        codes = [
+            name
+            for name in codes
+            if not (_only_finds_copies(CODES[name]) or CODES[name].on_request)
+        ]
     elif BEST not in asked:
         if unfit := [name for name in asked if name not in (NULL, *codes)]:
             other = "tokens" if reading.numeric else "numbers"

@@ -11,7 +11,7 @@ from mdlzip.message import Branch, Node
 from mdlzip.options import Choice
 from mdlzip.registry import (
     BYTES,
-    CODES,
+    UNASKED_CODES,
     FilterEntry,
     Sample,
     SplitterEntry,
@@ -39,9 +39,7 @@ def shortest_of_all(data: Bytes, choice: Choice) -> Iterator[Node]:
     if numeric or all(code.two_part or code.textbook for code in codes):
         yield shortest(data, scope, chain)
         return
-    refined = replace(
-        scope, codes=[c for c in codes if not c.two_part], side_codes=list(CODES.values())
-    )
+    refined = replace(scope, codes=[c for c in codes if not c.two_part], side_codes=UNASKED_CODES)
     competes, guide = any(code.two_part for code in codes), None
     if competes or not chain:
         with suppress(UnsuitableError):  # An order may suit none of the two-part codes.

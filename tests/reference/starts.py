@@ -8,6 +8,11 @@ from reference.shape import Shape
 
 
 def decode(reader, shape, read_model, any_depth=False):
+    return read(reader, shape, read_model, any_depth)()
+
+
+def read(reader, shape, read_model, any_depth=False):
+    """Read part one, and give the function that reads part two."""
     word = reader.gamma()
     assert word <= 127
     if word <= 65:
@@ -21,7 +26,10 @@ def decode(reader, shape, read_model, any_depth=False):
             goals = shape.lengths if j == p else [(j + 1) * (n > j) for n in shape.lengths]
             own = shape if j == p else Shape(shape.m, [goal for goal in goals if goal])
             models.append((read_model(reader, own, order), goals))
+    return lambda: read_data(reader, shape, models)
 
+
+def read_data(reader, shape, models):
     sequences = [[] for _ in shape.lengths]
     for symbol, goals in models:
         stream = Stream(reader)

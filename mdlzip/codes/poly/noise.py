@@ -21,9 +21,9 @@ from mdlzip.coding.varints import fold, unfold
 from mdlzip.kernels import kernel, step
 
 SCALE_BITS = 9
-_MAX_SCALE = 2**SCALE_BITS - 1
+MAX_SCALE = 2**SCALE_BITS - 1
 _WIDEST_TABLE = 80  # The scale at which σ is 32 bins. Eight more double σ.
-_MAX_RARITY = 32
+MAX_RARITY = 32
 _WEIGHT_BITS = 30
 _LENGTHS = 63  # An outlier's length in bits is uniform among so many.
 _CHUNK_BITS = 16
@@ -53,10 +53,26 @@ class Noise:
         tried = {scale: _price(residuals, scale) for scale in map(_scale_for, guesses)}
         while True:
             best = min(tried, key=lambda scale: tried[scale][0].bits + tried[scale][1])
-            untried = {max(best - 1, 0), min(best + 1, _MAX_SCALE)} - tried.keys()
+            untried = {max(best - 1, 0), min(best + 1, MAX_SCALE)} - tried.keys()
             if not untried:
                 return tried[best]
             tried |= {scale: _price(residuals, scale) for scale in sorted(untried)}
+
+    @classmethod
+    def fit_at(cls, residuals: Integers, scale: int) -> tuple["Noise", float]:
+        """As `fit`, for one scale."""
+        return _price(residuals, scale)
+
+    @classmethod
+    def near(cls, sigma: float) -> "Noise":
+        """Of about this deviation, with no outliers."""
+        return cls(_scale_for(sigma), 0)
+
+    def weights_at(self, residuals: Integers) -> Integers:
+        """In proportion to the probability of each, and 0 beyond the normal's table."""
+        low_bits, weights = _normal(self.scale)
+        entries = fold(residuals + (1 << low_bits >> 1) >> low_bits)
+        return np.append(weights, 0)[np.minimum(entries, len(weights))]
 
     def escapes(self, residuals: Integers) -> NDArray[np.bool]:
         """Which residuals lie beyond the normal's table."""
@@ -78,7 +94,7 @@ class Noise:
     @classmethod
     def read(cls, source: BitReader) -> Self:
         source.field("noise")
-        noise = cls(source.uint(SCALE_BITS), source.gamma(_MAX_RARITY + 1) - 1)
+        noise = cls(source.uint(SCALE_BITS), source.gamma(MAX_RARITY + 1) - 1)
         source.explain(lambda: f"a deviation of {noise.sigma:.4g} in the last digit")
         return noise
 
@@ -120,7 +136,7 @@ def _normal(scale: int) -> tuple[int, Integers]:
 def _scale_for(sigma: float) -> int:
     """About the scale with this σ. Narrow tables have σ² ≈ 2q, and wide ones σ² ≈ q / 2(1 − q)."""
     spread = 512 * sigma**2 * (1 if sigma < 0.5 else 4)
-    return min(round(4 * log2(spread) - 4), _MAX_SCALE) if spread >= 4 else int(spread)
+    return min(round(4 * log2(spread) - 4), MAX_SCALE) if spread >= 4 else int(spread)
 
 
 def _price(residuals: Integers, scale: int) -> tuple[Noise, float]:
