@@ -112,6 +112,14 @@ def test_the_element_is_found_from_the_bytes(dtype):
     assert found.message_bits < 7.3 * len(values)
 
 
+@pytest.mark.parametrize("dtype", ["<f4", ">f4", "<f8", ">f8"])
+@pytest.mark.parametrize("seed", range(6))
+def test_short_decimals_do_not_pass_for_the_other_byte_order(dtype, seed):
+    found = round_trip(walk(seed=seed).round(1).astype(dtype).tobytes(), False, symbols="array")
+    order = "big-endian " * (dtype[0] == ">")
+    assert f"{order}float{8 * int(dtype[2])}, 1 decimals" in {part.type for part in found.parts}
+
+
 def gappy(values):
     values[np.random.default_rng(1).random(len(values)) < 0.05] = np.nan
     return values

@@ -11,6 +11,8 @@ from mdlzip.coding.symbols import histogram
 from mdlzip.filters.stride import unlikeness
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import bit_length, unaligned
+from mdlzip.splitters.quotients import find_decimals
+from mdlzip.splitters.units import ordered
 
 UNSIGNED, SIGNED, FLOAT = range(3)
 MAX_FIELDS = 64
@@ -86,6 +88,9 @@ def find_element(data: Bytes) -> tuple[Element, int] | None:
     shares = counts[counts > 0] / sample.size
     if not floats.any() and rates.min() > _PROMISE * -(shares @ np.log2(shares)):
         return None
+    # A decimal's bytes repeat, and so its changes may look smaller in the wrong byte order.
+    decimals = [r for r in np.flatnonzero(floats) if _are_decimals(sample, *_READINGS[r].tolist())]
+    floats = np.isin(np.arange(len(floats)), decimals) if decimals else floats
     rates = np.where(floats | ~floats.any(), rates, np.inf)
     close = np.flatnonzero(rates <= rates.min() * (1 + _TIE) + 0.02)
     best = min(close, key=lambda r: (-sizes[r], _READINGS[r, 1], _READINGS[r, 2] > 0, rates[r]))
@@ -115,14 +120,26 @@ def _are_floats(eights: Bytes) -> Integers:
             at = slice((phase + (0 if big else size - 1)) % size, 8, size)
             shares = usual[size][at]
             found[reading] = shares.min() > 0.1 and (shares > _FLOAT_SHARE * (1 - blank[at])).all()
+            # If the middle byte would pass for a high one too, the numbers are half as wide.
+            found[reading] &= np.roll(usual[size], size // 2)[at].min() < _FLOAT_SHARE
     return found
+
+
+def _are_decimals(sample: Bytes, width: int, big: int, phase: int) -> bool:
+    """Whether most of the floats are short decimals. Read out of line, they would not be."""
+    element = Element(width, FLOAT, big)
+    bits = sample[::4, phase : phase - 8].copy().view(element.dtype).astype(f"i{element.size}")
+    values = np.unique(ordered(bits.ravel())).astype(np.int64)
+    units = find_decimals(values, element.size)
+    return bool(units.decimals and (units.spelled(units.quotients(values)) == values).mean() > 0.75)
 
 
 def find_header(data: Bytes, element: Element, phase: int) -> int:
     """Up to the end of the last text near the start."""
     stop = 0
     for text in _TEXT.finditer(data[:_LONGEST_HEADER].tobytes()):
-        if text.start() <= stop + 2048 and len(set(text[0])) > 8:
+        # Numbers of two bytes may pass for text, but then every other byte is much the same.
+        if text.start() <= stop + 2048 and min(len(set(text[0][i::2])) for i in (0, 1)) > 5:
             stop = text.end()
     # A number's first bytes may pass for text, and so the nearer boundary is the likelier.
     return max((stop - phase + element.size // 2) // element.size * element.size, 0) + phase
