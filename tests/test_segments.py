@@ -3,10 +3,11 @@
 import io
 import tarfile
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sources import chain, corpus, delimited, machine_code, noise, prose, sales, sound
+from sources import chain, corpus, delimited, machine_code, noise, prose, sales
 from trees import assert_refused, branch, decoded, leaf, round_trip
 
 import mdlzip
@@ -35,7 +36,7 @@ def test_any_bytes_are_taken(runs):
 
 def test_the_cuts_are_found_and_like_stretches_go_together():
     text, bases = prose(80_000), bytes(b"ACGT"[s] for s in chain(50_000, 4, 1))
-    found = round_trip(text[:45_000] + bases + text[45_000:])
+    found = round_trip(text[:45_000] + bases + text[45_000:], symbols="segments")
     assert [part.name for part in found.parts] == [
         "bytes 0-44999, 95000-129999",
         "bytes 45000-94999",
@@ -57,7 +58,8 @@ def tar(members):
 
 
 def made_up():
-    return [prose(150_000), delimited(sales(4000)), sound(40_000), machine_code(15_000)]
+    heights = np.random.default_rng(0).normal(0, 3, 20_000).cumsum().round(2).tobytes()
+    return [prose(150_000), delimited(sales(4000)), heights, machine_code(15_000)]
 
 
 def real():

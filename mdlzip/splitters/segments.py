@@ -81,19 +81,20 @@ class Segments(Splitter):
 
 @dataclass(eq=False)
 class _Group:
-    structure: list[object]  # What the other splitters propose for each of its stretches.
+    structure: set[object]  # What the other splitters propose for all of its stretches.
     counts: Integers
     stretches: list[Stretch] = field(default_factory=list)
 
 
 def _group(data: Bytes, stretches: list[Stretch]) -> list[_Group]:
-    """Neighbours with the same structure go together. Of those with none, the most akin do."""
+    """Neighbours that share a structure go together. Of those with none, the most akin do."""
     others = [entry for entry in SPLITTERS.values() if entry.load() is not Segments]
     groups: list[_Group] = []
     for stretch in stretches:
         piece = data[stretch.start : stretch.stop]
-        structure: list[object] = [(e, hint) for e in others for hint in e.load().proposals(piece)]
-        if structure and groups and groups[-1].structure == structure:
+        structure: set[object] = {(e, hint) for e in others for hint in e.load().proposals(piece)}
+        if groups and groups[-1].structure & structure:
+            groups[-1].structure &= structure
             groups[-1].stretches.append(stretch)
         else:
             groups.append(_Group(structure, stretch.counts, [stretch]))

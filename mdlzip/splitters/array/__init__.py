@@ -52,9 +52,9 @@ class Array(Splitter):
             return []
         element, phase = found
         sample = np.unique(_integers(thinned(element.rows(data[phase:]), 64)[:, 0], element))
-        return [
-            (*element, find_decimals(sample, element.float_bytes).decimals, _size(sample, element))
-        ]
+        decimals = find_decimals(sample, element.float_bytes).decimals
+        # The sign is left out, since it is a guess that may change along one array.
+        return [(*element._replace(kind=element.kind == FLOAT), decimals, _size(sample, element))]
 
     @classmethod
     def split(cls, data: Bytes, hint: Hint | None) -> Split:
