@@ -62,6 +62,9 @@ SAMPLES: dict[str, Callable[[Random], bytes]] = {
     "noise": lambda random: random.randbytes(20_000),
     "long prose": lambda random: _prose(random, 40_000),
     "table": _table,
+    "json": lambda random: _lines(
+        (f'{{"id":{i},"at":[{random.random():.3f}]}}',) for i in range(400)
+    ),
     "calls": _calls,
     "sound": lambda _: (9000 * np.sin(np.arange(30_000) / 170)).astype("<i2").tobytes(),
     "labels": lambda random: _lines(zip(_words(random, 3000, 4))),
@@ -69,6 +72,7 @@ SAMPLES: dict[str, Callable[[Random], bytes]] = {
     "repeats": lambda random: random.randbytes(40_000) * 3,
     "sorted lines": lambda random: _lines(zip(sorted(set(_words(random, 9000, 9000))))),
     "two kinds": lambda random: _prose(random, 800) + _calls(random) * 2 + _fasta(random) * 3,
+    "no structure": lambda random: _prose(random, 800) + bytes(random.choices(b"ab", k=50_000)),
     "one byte": lambda _: b"a",
 }
 
