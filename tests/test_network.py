@@ -10,7 +10,7 @@ from reference.reader import Reader
 from reference.shape import Shape as ReferenceShape
 from trees import gamma, natural, packed, signed
 
-from mdlzip.codes.network import Network, walk
+from mdlzip.codes.network import Network, costs, walk
 from mdlzip.codes.network.bins import Bins
 from mdlzip.codes.network.plan import (
     CHANGE,
@@ -24,6 +24,7 @@ from mdlzip.codes.network.plan import (
     Recall,
     Term,
 )
+from mdlzip.codes.network.sample import new_levels
 from mdlzip.codes.network.tables import Tables
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.siblings import Column, Place, Selection, Siblings
@@ -161,6 +162,15 @@ def test_values_with_no_probability_are_declined():
     model = Network.fit(beside(5, KEYS % 2), None).model
     with pytest.raises(UnsuitableError, match="no probability"):
         model.encode(beside(5, KEYS), BitWriter())
+
+
+def test_the_search_stays_within_its_scratch_when_the_tree_is_full():
+    """As plain Python, which checks indexes."""
+    count, scratch = 1 << 10, costs.Scratch.new(16 << 10)
+    cells = costs.Cells(np.array([15], np.uint8), 16, np.array([count - 1], np.int32), count)
+    gains = getattr(costs.context_gains, "plain", costs.context_gains)
+    gains(cells, new_levels(0, 1), np.empty(0, np.int64), costs.Rows(0, 1.0), scratch, np.empty(0))
+    assert not scratch.counts.any()
 
 
 def planted():

@@ -43,7 +43,8 @@ class Scratch(NamedTuple):
     @classmethod
     def new(cls, entries: int) -> "Scratch":
         """For trees with so many entries."""
-        counts = np.zeros(2 * max(entries, _FINE_TOKENS), np.int32)
+        # Entries for the children and for their parents, and then two sizes for each parent.
+        counts = np.zeros(2 * max(entries, _FINE_TOKENS) + 2 * entries // _FEWEST_KINDS, np.int32)
         totals = np.zeros((entries // _FEWEST_KINDS, 3))
         return cls(counts, totals, np.empty((2, MOST_ROWS + 1), np.int32))
 
