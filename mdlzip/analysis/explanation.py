@@ -10,10 +10,11 @@ from mdlzip.analysis.findings import Findings
 from mdlzip.analysis.inputs.options import ReadOptions
 from mdlzip.analysis.inputs.reader import read
 from mdlzip.analysis.inputs.reading import Reading
-from mdlzip.analysis.ranking import NULL, Row, rank
+from mdlzip.analysis.ranking import NULL, Row, price, rank
 from mdlzip.analysis.report import plots, text
 from mdlzip.analysis.report.frames import to_frame
 from mdlzip.analysis.report.typesetting import to_html, to_text
+from mdlzip.analysis.structures import STRUCTURES
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.options import BEST, Choice
 from mdlzip.output.files import new_file
@@ -22,7 +23,7 @@ from mdlzip.registry import CODES, VIEWS, CodeEntry, Sample
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SLOW_CODES = ("ctw", "mix")
+SLOW_CODES = ("ctw", "mix", *STRUCTURES)
 SLOW_CODES_SYMBOLS = 500_000  # Past this many, they run only if asked for.
 
 
@@ -52,15 +53,21 @@ def explain(
     if asked and all(name != BEST and CODES[name].numeric for name in asked):
         symbols = symbols or "numbers"
     reading = read(data, ReadOptions(symbols=symbols, **options))
-    codes, left_out = _codes(asked, reading)
-    rows, declined = rank(reading.viewed, codes, order, encode_all=keep is not None)
+    codes, left_out = _codes(asked, reading, order)
+    rows, declined = price(reading.viewed, codes, order)
     if refused := [name for name in asked if name in declined]:
         raise UnsuitableError(declined[refused[0]])
+    fits = {row.code: row.hypothesis.fit for row in rows if row.code in STRUCTURES}
+    structures = {code: STRUCTURES[code](reading, fit.model) for code, fit in fits.items() if fit}
+    empty = [code for code, found in structures.items() if found.is_empty and not asked]
+    left_out |= declined | dict.fromkeys(empty, "nothing was found that a plainer code lacks")
+    rows = rank(reading.viewed, [r for r in rows if r.code not in empty], order, keep is not None)
     if keep is not None:
         _keep(rows, reading, Path(keep), force)
-    return Explanation(
-        reading, rows, left_out | declined, _markov_order(reading, rows, order), order is not None
-    )
+    # The order of a hidden Markov model, say, is not that of a chain.
+    chain_order = None if asked and STRUCTURES.keys() >= set(asked) else order
+    markov_order = _markov_order(reading, rows, chain_order)
+    return Explanation(reading, rows, left_out, markov_order, chain_order is not None, structures)
 
 
 class Explanation(Findings):
@@ -81,15 +88,13 @@ class Explanation(Findings):
         return to_html(text.passages(self))
 
 
-def _codes(asked: list[str], reading: Reading) -> tuple[list[str], dict[str, str]]:
+def _codes(
+    asked: list[str], reading: Reading, order: int | None
+) -> tuple[list[str], dict[str, str]]:
     """The codes to try, and why any that could take these symbols is left out."""
     codes = [name for name in CODES if VIEWS[reading.viewed.view].gives in CODES[name].takes]
     if not asked:
-        codes = [
-            name
-            for name in codes
-            if not (_only_finds_copies(CODES[name]) or CODES[name].on_request)
-        ]
+        codes = [name for name in codes if _runs_unasked(CODES[name], reading, order)]
     elif BEST not in asked:
         if unfit := [name for name in asked if name not in (NULL, *codes)]:
             other = "tokens" if reading.numeric else "numbers"
@@ -109,9 +114,11 @@ def _codes(asked: list[str], reading: Reading) -> tuple[list[str], dict[str, str
     return [name for name in codes if name not in left_out], left_out
 
 
-def _only_finds_copies(code: CodeEntry) -> bool:
-    """Such a code says nothing of one symbol's effect on the next, so it runs only if asked for."""
-    return code.sample is Sample.NOTHING and not code.keeps_sequences
+def _runs_unasked(code: CodeEntry, reading: Reading, order: int | None) -> bool:
+    if code.name in STRUCTURES:  # An order is that of a chain or a curve, unless one is named.
+        return order is None and STRUCTURES[code.name].suits(reading)
+    # One that only finds copies says nothing of one symbol's effect on the next.
+    return code.sample is not Sample.NOTHING or code.keeps_sequences
 
 
 def _markov_order(reading: Reading, rows: list[Row], asked: int | None) -> int | None:

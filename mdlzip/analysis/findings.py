@@ -6,15 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from mdlzip.analysis.chains import CHAIN_CODES
 from mdlzip.analysis.inputs.reading import Reading
+from mdlzip.analysis.misfit import misfit
 from mdlzip.analysis.models import counts
 from mdlzip.analysis.models.curve import CurveModel, find_outliers, prefers_line
 from mdlzip.analysis.models.transitions import Transitions, observed_transitions, tree_transitions
-from mdlzip.analysis.ranking import CURVE, Row
+from mdlzip.analysis.ranking import CURVE, NULL, Row
 from mdlzip.analysis.scatter import Scatter
+from mdlzip.analysis.structures import STRUCTURES
+from mdlzip.analysis.structures.base import Structure, is_in_time
 from mdlzip.views.numbers import NumbersView
 
 LISTED_CONTEXTS = 4096
+_CHANGELESS = (NULL, *CHAIN_CODES, "tree", CURVE, "ar")  # Each has one law for the whole series.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +29,7 @@ class Findings:
     left_out: dict[str, str]  # The reason for each code that has no row.
     markov_order: int | None  # None for numbers, and if there are no symbols.
     order_asked: bool  # If so, the chain is of that order and may not be the best.
+    structures: dict[str, Structure]  # By code. One that is empty may have no row.
 
     @property
     def winner(self) -> Row:
@@ -79,10 +85,45 @@ class Findings:
         outliers = np.flatnonzero(find_outliers(symbols, poly)[1])
         return Scatter(CurveModel.of(self.reading, poly), x, y, outliers)
 
+    @property
+    def changes(self) -> list[int] | None:
+        """Where new segments start, if that was tried: nowhere, if one law for all is as short."""
+        if (found := self.structures.get("segments")) is None:
+            return None
+        best = next(row.code for row in self.hypotheses if row.code in ("segments", *_CHANGELESS))
+        return list(found.model.changes) if best == "segments" else []
+
+    @property
+    def has_only_structures(self) -> bool:
+        """Whether the null theory is their only rival."""
+        others = [row for row in self.hypotheses if row.code not in STRUCTURES]
+        return len(others) == 1 < len(self.hypotheses)
+
+    @property
+    def shown_structures(self) -> list[Structure]:
+        """The winner's, any changes that stand, and all if nothing else was asked for."""
+        wanted = {self.winner.code, "segments"} if self.changes else {self.winner.code}
+        codes = [row.code for row in self.hypotheses if row.code in self.structures]
+        return [self.structures[c] for c in codes if c in wanted or self.has_only_structures]
+
+    @cached_property
+    def misfit(self) -> str | None:
+        """Any plain structure in the winner's residuals."""
+        reading, surprises = self.reading, None
+        if self.winner.code in self.structures:
+            surprises = self.structures[self.winner.code].surprises()
+        elif self.curve and is_in_time(reading):
+            surprises = self.curve.surprises()
+        y = reading.symbols.values.astype(float) if reading.numeric else None
+        return None if surprises is None else misfit(surprises, y)
+
     def as_dict(self) -> dict[str, Any]:
         """All of it in plain types, as `explain --json` prints it."""
         labels = self.reading.labels
         markov = self.chain and {"order": self.markov_order, **self.chain.as_dict(labels)}
+        structures = dict.fromkeys(key for kind in STRUCTURES.values() for key in kind.keys)
+        for structure in self.structures.values():
+            structures |= structure.as_dict()
         return {
             "reading": self.reading.as_dict(),
             "winner": self.winner.as_dict(),
@@ -93,6 +134,10 @@ class Findings:
             "markov": markov,
             "tree": self.tree and self.tree.as_dict(labels),
             "polynomial": self.curve and self.curve.as_dict(),
+            **structures,
+            "changes": self.changes,
+            "segments": structures["segments"] if self.changes else None,
+            "misfit": self.misfit,
         }
 
     def _best_fit(self, code: str) -> Any:

@@ -11,7 +11,7 @@ from mdlzip.coding.symbols import Symbols
 from mdlzip.container.frames import Header
 from mdlzip.message import Hypothesis, Stage, framing_bits, message_of
 from mdlzip.options import symbols_name
-from mdlzip.registry import CODES, VIEWS, TransformEntry
+from mdlzip.registry import CODES, VIEWS, CodeEntry, TransformEntry
 from mdlzip.search.pricing import hypothesise, read_as, stage_for
 from mdlzip.views.interface import SideInfo
 
@@ -36,10 +36,9 @@ class Viewed:
     def stages(self) -> tuple[Stage, ...]:
         return *self.filters, stage_for(VIEWS[self.view], self.side)
 
-    @cached_property
-    def header_bits(self) -> int:
+    def header_bits(self, code: CodeEntry) -> int:
         layout_bits = sum(stage.layout_bits for stage in self.stages)
-        return round(framing_bits(self.stages, self.symbols) - layout_bits)
+        return round(framing_bits(self.stages, self.symbols, code.number) - layout_bits)
 
     @cached_property
     def layout_bits(self) -> int:

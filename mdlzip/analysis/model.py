@@ -8,6 +8,7 @@ from mdlzip.analysis.inputs.reader import read
 from mdlzip.analysis.models.base import Model
 from mdlzip.analysis.models.chain import ChainModel
 from mdlzip.analysis.models.curve import CurveModel, prefers_line
+from mdlzip.analysis.structures import STRUCTURES, fit_structure
 from mdlzip.codes.context_tree.model import TreeFit
 from mdlzip.codes.interface import Fit
 from mdlzip.codes.poly import Poly
@@ -19,7 +20,7 @@ from mdlzip.options import Choice
 __all__ = ["Model", "fit"]
 
 MAX_SYMBOLS = 1 << 26
-_CODES = (*CHAIN_CODES, "tree", "poly")
+_CODES = (*CHAIN_CODES, "tree", "poly", *STRUCTURES)
 
 
 def fit(
@@ -34,7 +35,10 @@ def fit(
 
     `data` and `options` are as for `explain`. A chain's order is that of the shortest message in
     the codes markov, mml and kt, or in `code` alone. The code tree gives a context tree.
+    The codes segments, ar and hmm give the changes, the lags and the hidden states.
     """
+    if code in STRUCTURES:
+        return fit_structure(data, code, order, symbols, options)
     if code not in (None, *_CODES):
         raise MdlzipError(f"fit takes the codes {', '.join(_CODES)}, not {code!r}")
     if len(Choice(code, symbols, order).chain) > 1:

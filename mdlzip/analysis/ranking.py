@@ -62,13 +62,8 @@ class Row:
         return {name: getattr(self, name) for name in names}
 
 
-def rank(
-    viewed: Viewed, codes: list[str], order: int | None, encode_all: bool
-) -> tuple[list[Row], dict[str, str]]:
-    """The rows, shortest first, and why each code that has none declined.
-
-    Ties go to the code with the lower number, then to the lower order.
-    """
+def price(viewed: Viewed, codes: list[str], order: int | None) -> tuple[list[Row], dict[str, str]]:
+    """A row for the null theory and for each code, and why each code that has none declined."""
     n = viewed.symbols.shape.n
     # The null theory of numbers is that y does not depend on x.
     rows = [_row(viewed, CURVE, 0) if VIEWS[viewed.view].numeric else _row(viewed, NULL, None)]
@@ -79,17 +74,26 @@ def rank(
                 rows.append(_row(viewed, code, order))
             except UnsuitableError as error:
                 declined[code] = str(error)
-    rows = _distinct(rows)
+    return _distinct(rows), declined
+
+
+def rank(viewed: Viewed, rows: list[Row], order: int | None, encode_all: bool) -> list[Row]:
+    """The rows and those of nearby orders, shortest first.
+
+    Ties go to the code with the lower number, then to the lower order.
+    """
+    n = viewed.symbols.shape.n
     encode_all = encode_all or n <= ENCODE_ALL_SYMBOLS
     rows = _ranked(rows, encode_all)
     fixed = _fixed_order_code(rows)
-    if order is None and n:
-        leader = rows[0].code if rows[0].order is not None else fixed
+    is_structure = CODES[rows[0].code].on_request  # Beside one, other degrees would tell nothing.
+    if order is None and n and not (is_structure and fixed == CURVE):
+        leader = fixed if is_structure or rows[0].order is None else rows[0].code
         for listed in filter(None, dict.fromkeys((leader, fixed))):
             rows = _distinct([*rows, *_other_orders(viewed, listed, rows)])
         rows = _with_posterior(_ranked(rows, encode_all), fixed)
     rows = [_with_criteria(row) if row.code == fixed != CURVE else row for row in rows]
-    return [replace(row, behind_bits=row.total_bits - rows[0].total_bits) for row in rows], declined
+    return [replace(row, behind_bits=row.total_bits - rows[0].total_bits) for row in rows]
 
 
 def _fixed_order_code(rows: list[Row]) -> str | None:
@@ -113,7 +117,7 @@ def _priced(viewed: Viewed, hypothesis: Hypothesis) -> Row:
         hypothesis.code.name,
         viewed.name,
         fit.model.order if fit else None,
-        viewed.header_bits,
+        viewed.header_bits(hypothesis.code),
         viewed.layout_bits,
         float(fit.model_bits) if fit else 0,
         float(fit.data_bits) if fit else 0,

@@ -32,6 +32,12 @@ class Scatter:
             return None
         return autocorrelation(y), autocorrelation(self.model.residuals(x, y).astype(float))
 
+    def surprises(self) -> Floats:
+        """The residuals in the order of the rows, with 0 for the outliers and for mere rounding."""
+        residuals = self.model.residuals(self.x, self.y).astype(float)
+        residuals[self.outliers] = 0
+        return residuals * (self.model.noise > self.model.unit / 2)
+
     @property
     def has_memory(self) -> bool:
         if not (self.correlations and self.model.noise):

@@ -5,7 +5,8 @@ from pathlib import Path
 from textwrap import fill
 from typing import IO
 
-from mdlzip.analysis.report.plots import DATA, MARK, MODEL, STYLE
+from mdlzip.analysis.report.colours import DATA, MARK, MODEL
+from mdlzip.analysis.report.plots import STYLE
 from mdlzip.claims.claim import Chart, Claim
 
 _MARKS = [(DATA, "o"), (MARK, "x"), (MODEL, "s"), ("#009e73", "+")]

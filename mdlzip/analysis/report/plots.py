@@ -14,8 +14,11 @@ from mdlzip.analysis.findings import Findings
 from mdlzip.analysis.models import counts
 from mdlzip.analysis.models.transitions import SHOWN_CONTEXTS
 from mdlzip.analysis.ranking import NULL
+from mdlzip.analysis.report.colours import DATA, FAINT, MARK, MODEL
 from mdlzip.analysis.report.typesetting import shown_context
 from mdlzip.analysis.scatter import Scatter
+from mdlzip.analysis.structures.base import Structure
+from mdlzip.analysis.structures.drawing import DRAWN_POINTS, thinned
 from mdlzip.analysis.wording import shown
 from mdlzip.arrays import Floats
 from mdlzip.errors import MdlzipError
@@ -25,11 +28,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MODEL, DATA, MARK, FAINT = "#e69f00", "#0072b2", "#d55e00", "#888888"
 DRAWN_LEAVES = 16
 DRAWN_LABELS = 16
 NUMBERED_LABELS = 8  # With more, a cell of the heat map has no room for its number.
-DRAWN_POINTS = 5000
 WINDOWS = 100
 STYLE: Any = {
     "text.parse_math": False,  # A label such as $x$ stays as it was typed.
@@ -61,6 +62,9 @@ def plot(findings: Findings, path: str | PathLike[str] | None) -> "Figure":
     panels += [_transitions] if findings.chain and findings.chain.rows else []
     panels += [_cost] if findings.chain else []
     panels += [_curve, _residuals] if findings.curve else []
+    if findings.winner.code in findings.structures:
+        panels = [_hypotheses]
+    panels += [partial(_structure, structure) for structure in findings.shown_structures]
     columns = min(len(panels), 2)
     rows = -(-len(panels) // columns)
     with rc_context(STYLE):
@@ -71,6 +75,10 @@ def plot(findings: Findings, path: str | PathLike[str] | None) -> "Figure":
             with named_file(Path(path), findings.reading.access, overwrite=True) as file:
                 figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=110)
     return figure
+
+
+def _structure(structure: Structure, axes: "Axes", findings: Findings) -> None:
+    structure.draw(axes)
 
 
 def _hypotheses(axes: "Axes", findings: Findings) -> None:
@@ -210,8 +218,7 @@ def _residuals(axes: "Axes", findings: Findings) -> None:
 
 
 def _points(axes: "Axes", scatter: Scatter, heights: Floats) -> None:
-    some = slice(None, None, -(-len(scatter.x) // DRAWN_POINTS))
-    axes.plot(scatter.x[some], heights[some], ".", color=DATA, markersize=4)
+    axes.plot(thinned(scatter.x), thinned(heights), ".", color=DATA, markersize=4)
     far = scatter.outliers[:DRAWN_POINTS]
     axes.plot(scatter.x[far], heights[far], "o", ms=9, mfc="none", color=MARK)
     axes.set_xlabel(shown(scatter.model.axes.x_label))

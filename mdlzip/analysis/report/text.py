@@ -29,6 +29,12 @@ def passages(findings: Findings) -> list[Passage]:
     labels = findings.reading.labels
     report: list[Passage] = [findings.reading.description, _grid(findings.hypotheses)]
     report += [_key(findings), *_left_out(findings.left_out), _verdict(findings)]
+    if findings.misfit:
+        report.append(f"No hypothesis fits well: under the winner, {findings.misfit}.")
+    for structure in findings.shown_structures:
+        report += structure.passages()
+    if findings.has_only_structures:
+        return report
     if comparison := " ".join([*_posterior(findings), *_disagreements(findings)]):
         report.append(comparison)
     if findings.curve:
@@ -63,11 +69,15 @@ def _odds(behind_bits: float) -> str:
 
 
 def _key(findings: Findings) -> str:
-    row = next((row for row in findings.hypotheses if row.code != NULL), findings.winner)
+    row = min(findings.hypotheses, key=attrgetter("header_bits"))
+    rarer = [other for other in findings.hypotheses if other.header_bits > row.header_bits]
     key = (
         f"Lengths are in bits. Each total on {row.symbols} includes {row.header_bits:,} of header "
         f"and {row.layout_bits:,} of layout. The odds only compare these files."
     )
+    if rarer:
+        more_bits, names = rarer[0].header_bits - row.header_bits, [other.code for other in rarer]
+        key += f" Naming {' or '.join(names)} takes {more_bits} more."
     if any(row.aic_bits is not None for row in findings.hypotheses):
         key += " AIC and BIC are formulas, to compare with L(H) + L(D|H)."
     if not all(row.encoded for row in findings.hypotheses):
@@ -86,7 +96,9 @@ def _verdict(findings: Findings) -> str:
     winner = findings.winner
     chain = "a Markov chain of order {order}" if winner.order else "independent symbols"
     meaning = MEANINGS.get(winner.code, chain if winner.code in (*CHAIN_CODES, "nml") else "")
-    if findings.reading.numeric and winner.order == 0:
+    if winner.code in findings.structures:
+        meaning = findings.structures[winner.code].meaning
+    elif findings.reading.numeric and winner.order == 0:
         meaning = "a constant, which is the null theory of numbers"
     verdict = f"The winner is {winner.code}{meaning and ': '}{meaning.format(order=winner.order)}."
     if n := winner.hypothesis.symbols.shape.n:
@@ -114,7 +126,7 @@ def _disagreements(findings: Findings) -> Iterator[str]:
     """Why each verdict on the order that differs from the main one does so."""
     rows, winner, posterior = findings.hypotheses, findings.winner, findings.posterior
     order = winner.order if findings.reading.numeric else findings.markov_order
-    if findings.order_asked or order is None:
+    if findings.order_asked or order is None or winner.code in findings.structures:
         return
     if findings.curve and findings.curve.model.order != order:
         yield (

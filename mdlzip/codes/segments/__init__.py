@@ -62,13 +62,14 @@ class Segmented(Code):
             return min((cls._priced(bounds, fit, 0) for bounds in choices), key=_bits)
         series, opening_bits = Series(symbols.values, order), first_bits(symbols.values)
         whole = series.fit(0, n, None)
-        uncut = cls._priced([0, n], lambda *_: whole, opening_bits)
-        if len(bounds := series.propose(whole)) == 2:
-            return uncut
-        longest = max(pairwise(bounds), key=lambda span: span[1] - span[0])
-        own = cache(partial(series.fit, usual_scale=series.fit(*longest, None).model.usual_scale))
-        bounds = _joined(bounds, own, _sure_cuts(series, bounds, own))
-        return min(uncut, cls._priced(bounds, own, opening_bits), key=_bits)
+        fits = [cls._priced([0, n], lambda *_: whole, opening_bits)]
+        for bounds in (bounds for bounds in series.proposals(whole) if len(bounds) > 2):
+            longest = max(pairwise(bounds), key=lambda span: span[1] - span[0])
+            usual_scale = series.fit(*longest, None).model.usual_scale
+            own = cache(partial(series.fit, usual_scale=usual_scale))
+            kept = _joined(bounds, own, _sure_cuts(series, bounds, own))
+            fits.append(cls._priced(kept, own, opening_bits))
+        return min(fits, key=_bits)
 
     @classmethod
     def _priced(cls, bounds: list[int], fit: FitBetween, opening_bits: int) -> Fit:

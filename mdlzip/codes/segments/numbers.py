@@ -10,6 +10,7 @@ from mdlzip.errors import UnsuitableError
 
 _EVERY_PLACE = 1024  # Up to this length, the search is exhaustive.
 _EVEN_PLACES = 64
+_FEW_BOUNDS = 8
 _NEIGHBOURS = 3  # A spike is at most so many values long.
 _BLOCK = 32  # The usual step from one value to the next is the median of so many.
 _SPIKE_STEPS = 6  # As many deviations, which is about where the noise's escape takes over.
@@ -28,17 +29,19 @@ class Series:
         stretch = Stretch(self._values, max(first, 1), stop, usual_scale)
         return stretch.shortest([self._form]) if self._form else stretch.best(self._sums)
 
-    def propose(self, whole: Fitted) -> list[int]:
-        """Bounds that are best for the plain forms.
+    def proposals(self, whole: Fitted) -> list[list[int]]:
+        """The bounds that are best for the plain forms.
 
-        If the lags of the `whole` do better than those, they would only be imitating them. The
-        changes are then sought in what the lags leave.
+        If the lags of the `whole` do better than those, many cuts are only imitating them. Changes
+        are then sought in what the lags leave, once they have values to reach back to.
         """
-        bounds, bits = self._search()
-        if whole.model.feedback.lags not in ((), (1,)) and whole.bits < bits:
-            left = whole.model.residuals(self._values, 1, len(self._values))
-            bounds, _ = Series(np.append(0, left), None)._search()
-        return list(bounds.tolist())
+        (bounds, bits), reach = self._search(), max(whole.model.feedback.lags, default=0)
+        if reach <= 1 or bits < whole.bits:
+            return [bounds.tolist()]
+        left = whole.model.residuals(self._values, 1, len(self._values))
+        in_left, _ = Series(np.append(0, left), None)._search()
+        found = [bounds, in_left] if len(bounds) <= _FEW_BOUNDS else [in_left]
+        return [[0, *own[own > 2 * reach].tolist()] for own in found]
 
     def estimates(self, firsts: Integers, stops: Integers) -> Floats:
         by_form = self._sums.bits(firsts, stops)
