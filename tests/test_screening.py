@@ -12,9 +12,9 @@ from sources import as_symbols, chain, delimited, noise, prose, sales, sound
 import mdlzip
 from mdlzip.arrays import as_array
 from mdlzip.cli.program import run
+from mdlzip.coding.recurrence import recurrence
 from mdlzip.registry import BYTES, CODES, FILTERS
 from mdlzip.search.pricing import filterings
-from mdlzip.search.recurrence import recurrence
 from mdlzip.search.screening import UNFILTERED, screen_codes, screen_filters
 
 FOUR = [CODES[name] for name in ("stored", "markov", "tree", "sorted")]

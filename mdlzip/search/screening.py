@@ -11,11 +11,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mdlzip.arrays import Bytes
+from mdlzip.coding.recurrence import recurrence
 from mdlzip.coding.symbols import Shape, Symbols, pieces
 from mdlzip.errors import UnsuitableError
 from mdlzip.registry import BYTES, CodeEntry, FilterEntry, Sample
 from mdlzip.search import policy
-from mdlzip.search.recurrence import recurrence
 
 Drop: TypeAlias = Callable[[object, str], None]  # Takes a candidate's name, and the reason.
 

@@ -8,6 +8,7 @@ lists, where what recurs is mostly in the line before.
 import numpy as np
 
 from mdlzip.arrays import Bytes, Integers, i64, u64
+from mdlzip.coding.recurrence import recurrence
 from mdlzip.coding.symbols import Symbols, pieces
 from mdlzip.kernels import kernel
 
@@ -18,7 +19,8 @@ _SPACE = ord(" ")
 
 _CONTROLS, _DIGITS = [*range(9), *range(14, 32)], list(b"0123456789")
 _BINARY_SHARE = 0.01  # Text has fewer control bytes than this.
-_NOISE_BITS = 7.99  # Bytes as even as this are compressed already.
+_NOISE_BITS = 7.99  # Bytes as even as this are compressed already,
+_RECURRING_SHARE = 0.01  # unless so much of them has occurred before.
 # Of the symbols that their context misses, 1 to 8% resume a copy in prose, up to 13% in source
 # code, and 10 to 60% in logs and tables. Numerals favour copies too, so the bar falls as their
 # share rises.
@@ -34,7 +36,8 @@ def may_win(symbols: Symbols) -> bool:
         return False
     shares = np.bincount(alphabet, symbols.counts / n, 256)
     if shares[_CONTROLS].sum() > _BINARY_SHARE:
-        return bool(shares @ np.log2(np.maximum(shares, 1 / n)) > -_NOISE_BITS)
+        is_even = shares @ np.log2(np.maximum(shares, 1 / n)) <= -_NOISE_BITS
+        return not is_even or recurrence(symbols.values, 8).repeated_share > _RECURRING_SHARE
     size = max(n // _SAMPLE_SHARE, _LEAST_SAMPLE)
     sample = alphabet[np.concatenate(pieces(symbols.values, size, size // _PIECE))]
     missed, resumed, met, near = _look(sample, np.zeros(1 << _SLOT_BITS, np.int32))
