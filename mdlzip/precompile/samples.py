@@ -72,7 +72,9 @@ SAMPLES: dict[str, Callable[[Random], bytes]] = {
     "repeats": lambda random: random.randbytes(40_000) * 3,
     "sorted lines": lambda random: _lines(zip(sorted(set(_words(random, 9000, 9000))))),
     "two kinds": lambda random: _prose(random, 800) + _calls(random) * 2 + _fasta(random) * 3,
-    "no structure": lambda random: _prose(random, 800) + bytes(random.choices(b"ab", k=50_000)),
+    "no structure": lambda random: (
+        random.randbytes(40_000) + bytes(random.choices(b"ab", k=40_000))
+    ),
     "one byte": lambda _: b"a",
 }
 
