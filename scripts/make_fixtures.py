@@ -1,7 +1,8 @@
 """Add to tests/fixtures/ the frozen files that are missing. It never changes one that exists.
 
 Every later release must read each good- file as its .original, and refuse the others. Bad- files
-are damaged, and unsupported- ones are not ours or come from a later version.
+are damaged, and unsupported- ones are not ours or come from a later version. A shared- file is good
+with the .model that its name ends in.
 """
 
 import random
@@ -10,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import accumulate
 from pathlib import Path
 
 import mdlzip
@@ -49,7 +51,7 @@ def originals() -> dict[str, bytes]:
 
 def sales(rng: random.Random) -> list[tuple[object, ...]]:
     """Columns that depend on each other, with every kind of numeral."""
-    rows, time, balances = [], datetime(2024, 2, 27, 22), [0] * 12
+    rows, time, balances = [], datetime(2024, 2, 29, 20), [0] * 12
     for i in range(420):
         time += timedelta(seconds=rng.randrange(1500), milliseconds=rng.randrange(1000))
         shop, net, tax = rng.randrange(12), rng.randrange(-900, 9000), rng.randrange(500)
@@ -84,6 +86,7 @@ def structured_originals() -> dict[str, bytes]:
     ridge, levels = [rng.gauss(0, 90) for _ in range(90)], [rng.random() for _ in range(20)]
     image = [round(x + y + rng.random(), 1) for y in range(20) for x in ridge]
     singles = struct.unpack("900f", struct.pack("900f", *heights))
+    bursts = [round(rng.gauss(0, (1, 9, 400)[i // 70 % 3])) for i in range(3000)]
     genome = "".join(rng.choices("ACGT", k=3000))
     turned = genome[::-1].translate(str.maketrans("ACGT", "TGCA"))
     return {
@@ -105,6 +108,18 @@ def structured_originals() -> dict[str, bytes]:
         "archive": story[:20_000] + table.encode() + bytes(rng.choices(b"\0\0\1\2\377", k=30_000)),
         "bytes": bytes(range(256)) + story[:3000] + bytes(range(256)),
         "genome": (genome + turned[:900] + "A" + turned[901:] + genome[500:2000]).encode(),
+        "season": b"".join(
+            b"%.1f\n" % (ridge[i % 12] + 900 * (i > 140) + height)
+            for i, height in enumerate(heights[:240])
+        ),
+        "counts": b"".join(
+            b"%d\n" % sum(rng.choices((0, 1), k=(4, 60)[i // 25 % 2])) for i in range(200)
+        ),
+        "regimes": bytes(rng.choice((b"aaab", b"abcd", b"dddc")[i // 90 % 3]) for i in range(900)),
+        "bursts": struct.pack("<3000i", *accumulate(bursts)),
+        "sentence": story[700:760],
+        "noise": rng.randbytes(60),
+        "curve": (ROOT / "corpora" / "curve.csv").read_bytes(),
         "panel": b"".join(
             b",".join([b"home", *rng.choices([b"cart", b"pay", b"home"], (6, 2, 1), k=3)]) + b"\n"
             for _ in range(80)
@@ -143,6 +158,11 @@ def good(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
         ):
             yield name, f"{code}-{view}", mdlzip.compress(data[name], code, view)
     yield "numbers", "poly", mdlzip.compress(data["numbers"], "poly")
+    for code in (name for name, entry in CODES.items() if "numbers" in entry.takes):
+        for name in ("season", "counts"):
+            yield name, code, mdlzip.compress(data[name], code, "numbers")
+    for code in (name for name, entry in CODES.items() if entry.on_request and not entry.numeric):
+        yield "regimes", code, mdlzip.compress(data["regimes"], code, "bytes")
     yield "records", "stride", mdlzip.compress(data["records"], symbols="stride")
     for name in ("list", "log"):
         yield name, "prefixes", mdlzip.compress(data[name], symbols="prefixes")
@@ -168,12 +188,21 @@ def good_trees(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
     for splitter, names in (
         ("columns", ("table", "commas", "printed", "empty")),
         ("fields", ("json", "server")),
-        ("array", ("decimals", "singles", "image", "levels", "stereo", "records")),
+        ("array", ("decimals", "singles", "image", "levels", "stereo", "bursts", "records")),
         ("segments", ("archive",)),
     ):
         for name in names:
             yield name, splitter, mdlzip.compress(data[name], symbols=splitter)
     yield "commas", "columns-best", mdlzip.compress(data["commas"], "best", "columns")
+
+
+def models(data: dict[str, bytes]) -> Iterator[tuple[str, bytes, list[str]]]:
+    """A label, a model's file, and the originals that it is to code: one in each of its forms."""
+    trained = mdlzip.train(data["bytes"][256:-256].splitlines())
+    yield "trained", trained.tobytes(), ["sentence", "noise", "long"]
+    yield "chain", mdlzip.fit(data["panel"], symbols="tokens").tobytes(), ["panel", "tokens"]
+    curve = mdlzip.fit(data["curve"], code="poly")
+    yield "curve", curve.tobytes(), ["curve", "sentence"]
 
 
 def refused(text: bytes) -> Iterator[tuple[str, bytes]]:
@@ -209,6 +238,11 @@ def main() -> None:
     data = {name: freeze(f"{name}.original", content) for name, content in contents.items()}
     for name, label, blob in (*good(data), *good_trees(data)):
         freeze(f"good-{name}-{label}.mdlz", blob)
+    for label, content, names in models(data):
+        freeze(f"{label}.model", content)
+        model = mdlzip.load_model(FOLDER / f"{label}.model")
+        for name in names:
+            freeze(f"shared-{name}-{label}.mdlz", mdlzip.compress(data[name], model=model))
     for name, blob in refused(data["text"]):
         freeze(f"{name}.mdlz", blob)
 

@@ -1,7 +1,9 @@
 """The frozen files. A good one must open, whole, in every release: never change or remove one."""
 
 import pytest
+from reference import fitted
 from reference.container import decode_file
+from reference.trained import Trained
 from sources import ROOT
 
 import mdlzip
@@ -27,6 +29,18 @@ def test_a_good_file_opens(path):
 @each("good")
 def test_the_reference_reads_a_good_file(path):
     assert decode_file(path.read_bytes()) == original_of(path)
+
+
+@pytest.mark.parametrize(
+    ("label", "load"), [("trained", Trained), ("chain", fitted.load), ("curve", fitted.load)]
+)
+def test_both_decoders_read_a_file_with_its_saved_model(label, load):
+    saved, paths = FOLDER / f"{label}.model", list(FOLDER.glob(f"shared-*-{label}.mdlz"))
+    model, reference = mdlzip.load_model(saved), load(saved.read_bytes())
+    assert paths
+    for path in paths:
+        assert mdlzip.decompress(path.read_bytes(), model=model) == original_of(path)
+        assert decode_file(path.read_bytes(), reference) == original_of(path)
 
 
 @each("bad")
