@@ -17,15 +17,20 @@ from trees import (
     packed,
     plain_column,
     run_of,
+    sized,
     uint,
 )
 
 import mdlzip
+from mdlzip.arrays import as_array
+from mdlzip.budget import TooMuchWorkError
 from mdlzip.cli.program import run
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.siblings import Column, Selection, Siblings
 from mdlzip.errors import TooLargeError
 from mdlzip.message import framing
+from mdlzip.options import Choice
+from mdlzip.search import encode_message
 
 
 def whole(part, size):
@@ -119,6 +124,16 @@ def test_the_whole_tree_has_one_allowance(labels, each):
     records = (80 * 100 + 2**16 - 1 - labels) // each
     shapes = plain_column([0] * records, 2) * (labels - 1)
     assert_needs(branch("columns", (records, 0), [labels], [run_of(10, labels)], shapes), 100, b"")
+
+
+def test_columns_that_are_not_sent_are_paid_for():
+    """A few bytes declare any number, since their templates are so regular."""
+    uses = b"".join(bytes([1, 192 + field % 64, 128 + field // 64]) for field in range(1, 4000))
+    templates = encode_message(as_array(uses + b"\n" * 4000), Choice(symbols="stride")).bits.to01()
+    wide = uint(10, 4) + natural(0) * 2 + run_of(1, 4000) + natural(1) + sized(templates)
+    assert decoded(wide) == b""
+    with pytest.raises(TooMuchWorkError):
+        mdlzip.decompress(packed(branch("segments", (), [], [wide] * 20)), True, 10_000)
 
 
 def test_uses_that_multiply_are_refused_at_once():

@@ -30,6 +30,7 @@ from mdlzip.views.interface import SideInfo, Transform, check_size
 
 # In the units of `Budget`: what any node or column costs, and any byte that a stage gives.
 _NODE_WORK, _BYTE_WORK = 50_000, 10
+_DECLARING_WORK = 5_000  # What a column costs even if it is not sent.
 _VALUE_BYTES = 8
 
 
@@ -174,6 +175,7 @@ class _Tree:
             read.append(self._part(room_bytes, depth))
             room_bytes -= len(read[-1][0])
         splitter = entry.load()(side, [data for data, _ in read])
+        self._source.budget.spend(_DECLARING_WORK * len(splitter.columns))
         children = [outline for _, outline in read]
         siblings = Siblings(splitter.columns, self._source.budget)
         waiting = siblings.sent

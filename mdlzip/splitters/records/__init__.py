@@ -13,7 +13,7 @@ for other fields. Field 0 has a label for each record, so its templates are the 
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -68,7 +68,7 @@ class Records(Splitter):
         numbers = iter(varints.unpack(side.layout[0], 1 << 62).tolist())
         self._fields: list[int | Units] = []
         try:
-            for labels in numbers:
+            for labels in islice(numbers, MAX_COLUMNS):
                 self._fields.append(labels or Units.read(numbers))
         except StopIteration:
             raise DamagedError("the list of fields is cut short") from None
