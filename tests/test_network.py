@@ -10,7 +10,7 @@ from reference.reader import Reader
 from reference.shape import Shape as ReferenceShape
 from trees import gamma, natural, packed, signed
 
-from mdlzip.codes.network import Network, costs, walk
+from mdlzip.codes.network import Network, costs, fitting, walk
 from mdlzip.codes.network.bins import Bins
 from mdlzip.codes.network.plan import (
     CHANGE,
@@ -156,6 +156,14 @@ def test_a_column_cannot_be_given_one_that_is_yet_to_come():
     del symbols.shape.place.siblings.values[0]
     with pytest.raises(DamagedError, match="before it is sent"):
         by_mdlzip(out.tobytes(), symbols.shape)
+
+
+def test_the_encoder_follows_the_plan_as_it_is_sent(monkeypatch):
+    """A precision is sent only with terms."""
+    monkeypatch.setattr(fitting, "choose_plan", lambda *_: Plan(4, Predictor(6, (), 1)))
+    symbols = among_three(0, WALK)
+    Network.fit(symbols, None).write(symbols, out := BitWriter())
+    assert by_mdlzip(out.tobytes(), symbols.shape) == WALK.tolist()
 
 
 def test_values_with_no_probability_are_declined():

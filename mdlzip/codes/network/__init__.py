@@ -53,7 +53,10 @@ class Network(Code):
 
         refuse_order("network", order)
         values = symbols.values.astype(np.int64, copy=False)
-        return cls.fit_plan(choose_plan(values, symbols.shape), Symbols(values, symbols.shape))
+        # The plan is taken as the decoder will read it, so that the two cannot differ.
+        choose_plan(values, symbols.shape).write(written := BitWriter())
+        plan = Plan.read(BitReader(written.tobytes()), symbols.shape)
+        return cls.fit_plan(plan, Symbols(values, symbols.shape))
 
     @classmethod
     def fit_plan(cls, plan: Plan, symbols: Symbols) -> Fit:

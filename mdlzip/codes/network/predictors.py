@@ -325,6 +325,7 @@ def _select(products: Floats, least_gain_bits: float, order: Integers) -> int:
 
 def _centred(target: Target, weights: Weights, precision: int = 0) -> Predictor:
     terms = tuple(Term(*term, weight) for term, weight in sorted(weights.items()) if weight)
+    precision *= bool(terms)  # All weights may have rounded to zero, and then it is not sent.
     rough = median(target.errors(Predictor(0, terms, precision))) << precision
     rough = (rough + 2**63) % 2**64 - 2**63
     if precision:  # Large values may have overflowed, but then by a multiple of 2^64.
