@@ -32,7 +32,7 @@ import click
 from bitarray import bitarray
 
 import mdlzip
-from mdlzip.errors import DamagedError, MdlzipError, TooLargeError, UnsuitableError
+from mdlzip.errors import DamagedError, MdlzipError, ModelError, TooLargeError, UnsuitableError
 from mdlzip.limits import max_layout_bytes
 from mdlzip.registry import CODES, FILTERS, SPLITTERS, TRANSFORMS, VIEWS
 
@@ -167,7 +167,7 @@ def check_decoder(blob: bytes) -> bytes | None:
 
     if blob.startswith(MAGIC):
         result, saved, recovery = decode(blob), None, Recovery(BytesIO(blob), MAX_SIZE)
-        with suppress(DamagedError, TooLargeError):
+        with suppress(DamagedError, ModelError, TooLargeError):
             saved = b"".join(recovery)
         assert result is None or (saved == result[0] and not recovery.faults)
     elif result := decode(blob, raw=True):

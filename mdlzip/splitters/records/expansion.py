@@ -200,7 +200,7 @@ def _decimal(magnitude: int, settings: int, out: Bytes, size: int) -> int:
     point = _digits(whole, width, out, size)
     out[u64(point)] = t.POINTS[u64(settings >> 24)]
     size = _digits(magnitude - whole * TENS[u64(scale)], scale, out, point + 1)
-    while size > point + 1 + fewest and out[u64(size - 1)] == ZERO:
+    while size > point + 1 + min(fewest, scale) and out[u64(size - 1)] == ZERO:
         size -= 1
     return size - i64(size == point + 1)
 
