@@ -102,7 +102,7 @@ def _copying(number: int, name: str, home: str) -> CodeEntry:
 
 
 def _series(number: int, name: str, home: str, *takes: Kind) -> CodeEntry:
-    """A code that looks for structure in time."""
+    """A code that looks for hidden structure, in time or among rows."""
     return CodeEntry(number, name, home, takes=takes, two_part=False, on_request=True)
 
 
@@ -125,6 +125,7 @@ _CODES = (
     _series(14, "segments", "codes.segments:Segmented", "labels", "numbers"),
     _series(15, "ar", "codes.ar:Ar", "numbers"),
     _series(16, "hmm", "codes.hmm:Hmm", "labels", "numbers"),
+    _series(18, "mixture", "codes.mixture:Mixture", *_COLUMNS, "numbers"),
 )
 _TRANSFORMS: tuple[TransformEntry, ...] = (
     ViewEntry(0, "bytes", "views.plain:BytesView"),

@@ -162,7 +162,7 @@ def test_the_command(tmp_path, capsys):
         ([weather, "--plot", plot], "exists"),
         ([weather, "--plot", "plot.gif"], ".svg or .png"),
         ([weather, "--code", "poly"], "number"),
-        ([str(SAMPLES / "clicks.csv")], "visit, page"),
+        ([str(SAMPLES / "clicks.csv"), "--code", "kt"], "visit, page"),
         ([str(tmp_path / "absent")], "No such file"),
     ]:
         assert run(["explain", *arguments]) != 0
@@ -197,7 +197,7 @@ def test_measurements_are_numbers_and_states_are_labels():
     states = chain(400, 3, 1)
     assert mdlzip.explain("\n".join(map(str, states)), "kt").winner.name == "kt-1"
     with pytest.raises(MdlzipError, match="columns day, state"):
-        mdlzip.explain("day,state\n" + "".join(f"{i},{s}\n" for i, s in enumerate(states)))
+        mdlzip.explain("day,state\n" + "".join(f"{i},{s}\n" for i, s in enumerate(states)), "kt")
     for data in (SAMPLES / "curve.csv", parabola):
         with pytest.raises(MdlzipError, match="put measurements in bins"):
             mdlzip.fit(data, code="kt")

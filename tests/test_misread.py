@@ -243,8 +243,7 @@ def test_blank_lines_that_join_labels_are_noted(options):
 def test_the_header_shows_the_separator():
     text = csv("id,agent,w", [(i, "Mozilla/5.0 (X11; Linux)", "abc"[i % 3]) for i in range(30)])
     assert pairs(text, column="w") == CYCLE
-    with pytest.raises(MdlzipError, match="columns id, agent, w"):
-        mdlzip.explain(text)
+    assert list(mdlzip.explain(text).as_dict()["reading"]["columns"]) == ["id", "agent", "w"]
 
 
 def test_a_name_matches_in_any_case_unless_two_do():

@@ -205,7 +205,11 @@ def test_an_open_file_is_read():
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (SAMPLES / "clicks.csv", {}, "columns visit, page: name the sequence with --column"),
+        (
+            SAMPLES / "clicks.csv",
+            {"code": "kt"},
+            "columns visit, page: name the sequence with --column",
+        ),
         (SAMPLES / "clicks.csv", {"column": "pages"}, "no column 'pages': .* visit, page"),
         (SAMPLES / "clicks.csv", {"column": "page", "group": "page"}, "different columns"),
         (SAMPLES / "clicks.csv", {"column": "page", "symbols": "bits"}, "cannot be read as bits"),
@@ -214,7 +218,7 @@ def test_an_open_file_is_read():
         ("v,p\n1,a\n,b\n2,a\n", {"column": "p", "group": "v"}, "row 2 of the data has no group"),
         ("v,p\n1,a\n1,b,c\n2,a\n", {"column": "p"}, "row 2 of the data has 3 cells"),
         ("a,b,a".encode("utf-16"), {}, "UTF-16"),
-        (pd.DataFrame({"s": ["a"], "t": ["b"]}), {}, "--column"),
+        (pd.DataFrame({"s": ["a"], "t": ["b"]}), {"code": "kt"}, "--column"),
         ([BASES[:99], BASES[99:]], {}, "for several sequences"),
         (["a", ["b"]], {}, "mixes labels and sequences"),
         ([[["a"]]], {}, "hashable"),

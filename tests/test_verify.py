@@ -93,6 +93,8 @@ SABOTAGE = {
     "mixture": lambda patch: patch.setattr(grid, "_posterior_mean", lambda *_: 0.6),
     "ctw_bound": impersonate("ctw", by="kt"),
     "degree": force_the_order(Poly, 3),
+    "classes": lambda patch: patch.setattr("mdlzip.codes.mixture.fitting.MAX_CLASSES", 2),
+    "arcs": lambda patch: patch.setattr("mdlzip.analysis.tables.families.MAX_FEATURES", 0),
 }
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mdlzip.analysis.chains import CHAIN_CODES, best_chain
 from mdlzip.analysis.findings import Findings
-from mdlzip.analysis.inputs.options import ReadOptions
+from mdlzip.analysis.inputs.options import ReadOptions, tables_for
 from mdlzip.analysis.inputs.reader import read
 from mdlzip.analysis.inputs.reading import Reading
 from mdlzip.analysis.ranking import NULL, Row, price, rank
@@ -15,6 +15,8 @@ from mdlzip.analysis.report import plots, text
 from mdlzip.analysis.report.frames import to_frame
 from mdlzip.analysis.report.typesetting import to_html, to_text
 from mdlzip.analysis.structures import STRUCTURES
+from mdlzip.analysis.structures.base import is_in_time
+from mdlzip.analysis.structures.rows import Classes
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.options import BEST, Choice
 from mdlzip.output.files import new_file
@@ -52,7 +54,14 @@ def explain(
         Choice(name, symbols, order)
     if asked and all(name != BEST and CODES[name].numeric for name in asked):
         symbols = symbols or "numbers"
-    reading = read(data, ReadOptions(symbols=symbols, **options))
+    reading = read(data, ReadOptions(symbols=symbols, tables=tables_for(asked, order), **options))
+    if reading.table:
+        from mdlzip.analysis.tables.explanation import explain_table  # It extends `Explanation`.
+
+        whole = explain_table(reading, asked)
+        if keep is not None:
+            _keep(whole.hypotheses, whole.reading, Path(keep), force)
+        return whole
     codes, left_out = _codes(asked, reading, order)
     rows, declined = price(reading.viewed, codes, order)
     if refused := [name for name in asked if name in declined]:
@@ -62,6 +71,8 @@ def explain(
     empty = [code for code, found in structures.items() if found.is_empty and not asked]
     left_out |= declined | dict.fromkeys(empty, "nothing was found that a plainer code lacks")
     rows = rank(reading.viewed, [r for r in rows if r.code not in empty], order, keep is not None)
+    if reading.numeric and not asked and order is None and not is_in_time(reading):
+        structures["mixture"] = _classes_of_points(reading, rows[0])
     if keep is not None:
         _keep(rows, reading, Path(keep), force)
     # The order of a hidden Markov model, say, is not that of a chain.
@@ -119,6 +130,17 @@ def _runs_unasked(code: CodeEntry, reading: Reading, order: int | None) -> bool:
         return order is None and STRUCTURES[code.name].suits(reading)
     # One that only finds copies says nothing of one symbol's effect on the next.
     return code.sample is not Sample.NOTHING or code.keeps_sequences
+
+
+def _classes_of_points(reading: Reading, winner: Row) -> Classes:
+    """They model x too, which every row takes as given. So they get a note, and no row."""
+    classes, y_bits = Classes.of_points(reading)
+    if len(classes.joint.telling) > 1 and y_bits < winner.model_bits + winner.data_bits:
+        reading.notes.append(
+            f"As a table of two columns, the points fall into {classes.meaning}, "
+            "which fit better than any curve: --code mixture shows them."
+        )
+    return classes
 
 
 def _markov_order(reading: Reading, rows: list[Row], asked: int | None) -> int | None:

@@ -134,6 +134,7 @@ class Findings:
             "markov": markov,
             "tree": self.tree and self.tree.as_dict(labels),
             "polynomial": self.curve and self.curve.as_dict(),
+            "network": None,  # Only a table has one.
             **structures,
             "changes": self.changes,
             "segments": structures["segments"] if self.changes else None,

@@ -3,12 +3,13 @@
 from typing import Any
 
 from mdlzip.analysis.chains import CHAIN_CODES, best_chain
-from mdlzip.analysis.inputs.options import ReadOptions
+from mdlzip.analysis.inputs.options import TABLE_CODES, ReadOptions
 from mdlzip.analysis.inputs.reader import read
 from mdlzip.analysis.models.base import Model
 from mdlzip.analysis.models.chain import ChainModel
 from mdlzip.analysis.models.curve import CurveModel, prefers_line
 from mdlzip.analysis.structures import STRUCTURES, fit_structure
+from mdlzip.analysis.tables.explanation import fit_rows
 from mdlzip.codes.context_tree.model import TreeFit
 from mdlzip.codes.interface import Fit
 from mdlzip.codes.poly import Poly
@@ -20,7 +21,7 @@ from mdlzip.options import Choice
 __all__ = ["Model", "fit"]
 
 MAX_SYMBOLS = 1 << 26
-_CODES = (*CHAIN_CODES, "tree", "poly", *STRUCTURES)
+_CODES = (*CHAIN_CODES, "tree", "poly", *STRUCTURES, "network")
 
 
 def fit(
@@ -35,8 +36,11 @@ def fit(
 
     `data` and `options` are as for `explain`. A chain's order is that of the shortest message in
     the codes markov, mml and kt, or in `code` alone. The code tree gives a context tree.
-    The codes segments, ar and hmm give the changes, the lags and the hidden states.
+    The codes segments, ar and hmm give the changes, the lags and the hidden states, and mixture
+    and network the classes and the arcs.
     """
+    if code in TABLE_CODES:
+        return fit_rows(data, code, order, symbols, options)
     if code in STRUCTURES:
         return fit_structure(data, code, order, symbols, options)
     if code not in (None, *_CODES):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mdlzip.claims import coding, learning, mixtures, regret, textbook, words
+from mdlzip.claims import coding, learning, mixtures, regret, tables, textbook, words
 from mdlzip.claims.claim import Outcome
 from mdlzip.claims.lab import Lab
 from mdlzip.errors import MdlzipError
@@ -23,6 +23,8 @@ CLAIMS = (
     mixtures.mixture,
     mixtures.ctw_bound,
     learning.degree,
+    tables.classes,
+    tables.arcs,
 )
 
 

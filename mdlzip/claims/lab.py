@@ -63,13 +63,13 @@ class Lab:
         self, data: bytes, code: str | None, order: int | None = None, view: str = "bytes"
     ) -> Written:
         """The file that `mdlzip --raw` writes with these options."""
-        return self._decode(compress(data, code, view, order, raw=True, threads=1), data)
+        return self.decode(compress(data, code, view, order, raw=True, threads=1), data)
 
     def write_with(self, data: bytes, code: str, fit: Fit, view: str = "bytes") -> Written:
         """A file with a model of the experiment's choosing."""
         out = BitWriter()
         Hypothesis(*read_as(as_array(data), [VIEWS[view]]), CODES[code], fit).write(out)
-        return self._decode(out.tobytes(), data)
+        return self.decode(out.tobytes(), data)
 
     def write_priced(
         self, data: bytes, code: str, order: int | None = None, view: str = "bytes"
@@ -85,7 +85,7 @@ class Lab:
         self.own_bits.append(0)
         return BitReader(_through_a_file(out.tobytes()))
 
-    def _decode(self, blob: bytes, data: bytes) -> Written:
+    def decode(self, blob: bytes, data: bytes) -> Written:
         blob = _through_a_file(blob)
         written = Written(blob, read_message(BitReader(blob), len(data)))
         subject = f"a file in the code {written.decoded.outline.code}"

@@ -23,7 +23,7 @@ CODES = dict(
     )
 )
 CODES |= {11: "network", 12: "aligned", 13: "copies"}
-CODES |= {14: "segments", 15: "ar", 16: "hmm"}
+CODES |= {14: "segments", 15: "ar", 16: "hmm", 18: "mixture"}
 
 
 def decode_raw(blob):
@@ -62,7 +62,7 @@ def read_message(reader, plain=False, depth=0):
 
 def read_symbols(reader, name, view, side):
     code, n = CODES[read_number(reader)], reader.natural()
-    assert code in ("hmm", "segments") or (code in ("poly", "ar")) == (name == "numbers")
+    assert code in ("hmm", "segments", "mixture") or (code in ("poly", "ar")) == (name == "numbers")
     if n and view.SENDS_ALPHABET:
         side.alphabet = read_alphabet(reader)
     shape = view.shape(n, side)
@@ -92,7 +92,9 @@ def read_branch(reader, splitter, side, depth):
         index = waiting.pop(later and 1 + reader.uint((len(waiting) - 2).bit_length()))
         m, n = columns.declared[index][0], len(columns.records(index))
         code = CODES[read_number(reader)]
-        assert n and code not in ("poly", "ar") and (code == "network" or 0 < m <= 65536)
+        assert (
+            n and code not in ("poly", "ar") and (code in ("network", "mixture") or 0 < m <= 65536)
+        )
         with sized(reader, n > 256):
             shape = Shape(m, [n], columns=columns, index=index)
             columns.sent[index] = import_module(f"reference.codes.{code}").decode(reader, shape)

@@ -103,6 +103,9 @@ def _read_columns(data: Bytes, options: ReadOptions) -> Reading:
 def _read_text(data: Bytes, options: ReadOptions) -> Reading | str:
     """Numbers or labels, or else why the text is neither."""
     schema = read_schema(data, options.mark or None, options.header)
+    is_table = schema.has_columns and (schema.header or options.header is False)
+    if is_table and options.tables == "always" and options.symbols is None:
+        return _read_table(schema, options)
     dialect, start = _dialect(schema, options)
     if options.symbols != "tokens" and not is_extract(data) and options.mark != CHARACTERS:
         is_numeric = options.symbols == "numbers" or kinds.ends_in_figures(schema)

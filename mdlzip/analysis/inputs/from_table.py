@@ -6,7 +6,7 @@ import numpy as np
 
 from mdlzip.analysis.inputs import cautions, sequences
 from mdlzip.analysis.inputs.cells import Cells
-from mdlzip.analysis.inputs.labels import Labelled
+from mdlzip.analysis.inputs.labels import Labelled, label_lists
 from mdlzip.analysis.inputs.options import Convention, ReadOptions
 from mdlzip.analysis.inputs.reading import Reading
 from mdlzip.analysis.inputs.series import are_measurements, could_be_x, read_series
@@ -30,10 +30,16 @@ def read_table(table: Table, options: ReadOptions) -> Reading:
         return read_column(table, column, options, f"the column {shown(column.name)}")
     if not rest:
         raise MdlzipError("there is no data: every other column is empty")
+    is_numbered = len(numbered([encoded(str(name)) for name in table.names])) == len(table.names)
+    may_be_whole = not options.columns and options.symbols is None and options.tables != "never"
+    whole = Reading(label_lists([]), "a row a case", [], Convention(options=options), table=table)
+    if may_be_whole and options.tables == "always":
+        return whole
     if not options.columns and (points := find_points(table, options)):
         return read_points(table, *points, options)
+    if may_be_whole and not is_numbered:
+        return whole
 
-    is_numbered = len(numbered([encoded(str(name)) for name in table.names])) == len(table.names)
     is_wide = options.group is not None or options.symbols == "tokens" or is_numbered
     if not is_wide or options.x is not None or options.time is not None:
         # Read whole, it would give its row numbers and its data as symbols of one sequence.

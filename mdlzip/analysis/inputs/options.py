@@ -1,13 +1,16 @@
 """What a user may say of how to read the data, and what a model remembers of it."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from mdlzip.analysis.inputs.dates import Calendar
 from mdlzip.analysis.wording import encoded
 from mdlzip.errors import MdlzipError
+from mdlzip.options import BEST
 from mdlzip.text.labels import Dialect
 
+TABLE_CODES = ("network", "mixture")
 _ESCAPES = {"\\t": "\t", "\\n": "\n"}  # A shell makes these hard to type.
 
 
@@ -30,6 +33,8 @@ class ReadOptions:
     for_model: bool = False  # Whole numbers are then labels, and prose is characters.
     steps: str | None = None  # What separates the steps of a path in a cell. A line end is nothing.
     calendar: Calendar | None = None
+    # When a table with no column named is read whole. "otherwise" is if it is no curve or panel.
+    tables: Literal["never", "otherwise", "always"] = "never"
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -68,6 +73,15 @@ class Convention:
     dialect: Dialect | None = None
     titles: tuple[str, ...] = ()  # The lines that stood above the data.
     options: ReadOptions = field(default_factory=ReadOptions)
+
+
+def tables_for(
+    codes: Collection[str], order: int | None
+) -> Literal["never", "otherwise", "always"]:
+    """`ReadOptions.tables`, if these codes and this order were asked for."""
+    if order is None and (not codes or BEST in codes):
+        return "otherwise"
+    return "always" if order is None and set(codes) <= set(TABLE_CODES) else "never"
 
 
 def _mark(separator: str | None) -> bytes | None:

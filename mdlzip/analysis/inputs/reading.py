@@ -7,6 +7,7 @@ from typing import Any
 from mdlzip.analysis.inputs.labels import Labelled
 from mdlzip.analysis.inputs.options import Convention
 from mdlzip.analysis.inputs.series import Axes
+from mdlzip.analysis.inputs.table import Table
 from mdlzip.analysis.messages import Viewed
 from mdlzip.analysis.wording import counted, listed
 from mdlzip.coding.symbols import Symbols
@@ -26,6 +27,7 @@ class Reading:
     source: Viewed | None = None  # None for labels that were taken out of something else.
     axes: Axes | None = None  # Only for numbers.
     access: Access | None = None
+    table: Table | None = None  # One that was read whole. There are then no symbols.
 
     @property
     def symbols(self) -> Symbols:

@@ -27,7 +27,7 @@ MEANINGS = {
 
 def passages(findings: Findings) -> list[Passage]:
     labels = findings.reading.labels
-    report: list[Passage] = [findings.reading.description, _grid(findings.hypotheses)]
+    report: list[Passage] = [findings.reading.description, grid(findings.hypotheses)]
     report += [_key(findings), *_left_out(findings.left_out), _verdict(findings)]
     if findings.misfit:
         report.append(f"No hypothesis fits well: under the winner, {findings.misfit}.")
@@ -48,7 +48,7 @@ def passages(findings: Findings) -> list[Passage]:
     return report
 
 
-def _grid(rows: list[Row]) -> Grid:
+def grid(rows: list[Row]) -> Grid:
     header = ["code", "view", "order", "L(H)", "L(D|H)", "total", "behind", "odds", "length"]
     criteria = any(row.aic_bits is not None for row in rows)
     cells = []

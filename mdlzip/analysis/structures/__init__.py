@@ -7,6 +7,7 @@ from mdlzip.analysis.inputs.reader import read
 from mdlzip.analysis.structures.autoregression import Autoregression
 from mdlzip.analysis.structures.base import Structure
 from mdlzip.analysis.structures.changes import Changes
+from mdlzip.analysis.structures.rows import Classes
 from mdlzip.analysis.structures.states import HiddenStates
 from mdlzip.errors import MdlzipError
 from mdlzip.options import Choice
@@ -16,6 +17,7 @@ STRUCTURES: dict[str, type[Structure]] = {
     "segments": Changes,
     "ar": Autoregression,
     "hmm": HiddenStates,
+    "mixture": Classes,
 }
 
 
