@@ -21,5 +21,5 @@ u64: Any = np.uint64
 
 
 def as_array(data: bytes | bytearray | memoryview) -> Bytes:
-    """Copy `data` into a writable array. numba would compile anew for a read-only one."""
+    """A writable copy."""
     return np.frombuffer(data, np.uint8).copy()

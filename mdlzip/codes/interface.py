@@ -11,7 +11,6 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.siblings import Siblings
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
-from mdlzip.limits import MAX_ORDER
 
 
 class Code(ABC):
@@ -81,12 +80,6 @@ class Fit:
             self.model.encode(symbols, out)
         else:
             out.bits += self.coded.bits
-
-
-def read_order(source: BitReader, name: str = "order") -> int:
-    """An order or depth k, which is sent as the Elias word for k + 1."""
-    source.field(name)
-    return source.gamma(MAX_ORDER + 1) - 1
 
 
 def refuse_order(code: str, order: int | None, only: int | None = None) -> None:

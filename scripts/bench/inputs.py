@@ -13,7 +13,9 @@ def files_by_kind(folder: Path) -> dict[str, list[Path]]:
         rows = csv.DictReader(table.read_text().splitlines(), delimiter="\t")
         kinds = {folder / row["file"]: row["kind"] for row in rows}
     grouped: dict[str, list[Path]] = {}
-    for path, kind in kinds.items():
+    distinct = {path.read_bytes(): path for path in reversed(kinds)}  # The corpora share a file.
+    for path in reversed(distinct.values()):
+        kind = kinds[path]
         grouped.setdefault(kind, []).append(path)
     return grouped
 

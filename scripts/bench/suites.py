@@ -4,7 +4,7 @@ import io
 import lzma
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,11 +13,21 @@ from tempfile import TemporaryDirectory
 
 import mdlzip
 from bench.inputs import awkward, files_by_kind, text_of, typed
-from bench.tools import MB, Cost, Library, Program, Result, command_cost, cost_of, ours, peers
+from bench.rivals import records, rivals
+from bench.tools import (
+    MB,
+    Cost,
+    Library,
+    Program,
+    Result,
+    Table,
+    command_cost,
+    cost_of,
+    ours,
+    peers,
+)
 from mdlzip.limits import DEFAULT_BLOCK_BYTES
-from mdlzip.registry import CODES, TRANSFORMS
-
-Table = Iterator[list[str]]
+from mdlzip.registry import CODES, TRANSFORMS, CodeEntry
 
 COMMAND = f"{sys.executable} -m mdlzip"
 SIZES = {"200 B": 200, "100 kB": 100_000, "10 MB": 10_000_000, "100 MB": 100_000_000}
@@ -38,6 +48,10 @@ def _megabytes(cost: Cost) -> str:
 
 def _large_text(folder: Path) -> list[Path]:
     return [path for path in files_by_kind(folder)["text"] if path.stat().st_size >= 5 * MB]
+
+
+def _takes_any_bytes(code: CodeEntry) -> bool:
+    return not (code.numeric or code.on_request)
 
 
 def sizes(folder: Path) -> Table:
@@ -86,7 +100,7 @@ def speed(folder: Path) -> Table:
 
 def codes(folder: Path) -> Table:
     """Each code by name, order selection included, on the text and sequence nearest 4 MB."""
-    names = [name for name, code in CODES.items() if not code.numeric and name != "nml"]
+    names = [name for name, code in CODES.items() if _takes_any_bytes(code) and name != "nml"]
     tools: dict[str, Library | Program] = {n: ours(code=n, symbols="bytes") for n in names}
     tools |= {name: tool for name, tool in peers().items() if name in ("pyppmd", "zpaq -m5")}
     kinds = files_by_kind(folder)
@@ -103,7 +117,7 @@ def every(folder: Path) -> Table:
     text = text_of(folder, max(SIZES.values()))
     yield ["", *SIZES]
     choices: list[tuple[str, dict[str, str]]] = [("default", {}), ("best", {"code": "best"})]
-    choices += [(name, {"code": name}) for name, code in CODES.items() if not code.numeric]
+    choices += [(name, {"code": name}) for name, code in CODES.items() if _takes_any_bytes(code)]
     choices += [(f"{name} view", {"symbols": name}) for name in TRANSFORMS]
     tools = {"lzma": Library(lzma.compress, lzma.decompress)} | {n: ours(**c) for n, c in choices}
     for name, tool in tools.items():
@@ -241,7 +255,7 @@ def startup(folder: Path) -> Table:
         (Path(name) / "numbers").write_bytes(typed("numbers", SIZES["100 kB"]))
         cold = "NUMBA_CACHE_DIR=$(mktemp -d -p .)"
         for label, line, output in (
-            ('`python -c "import numba"`', f"{sys.executable} -c 'import numba'", "out"),
+            ('`python -c "import numpy"`', f"{sys.executable} -c 'import numpy'", "out"),
             ("`mdlzip --help`", f"{COMMAND} --help", "out"),
             ("compress", f"{COMMAND} <in >in.z", "in.z"),
             ("decompress", f"{COMMAND} -d <in.z >out", "out"),
@@ -254,5 +268,16 @@ def startup(folder: Path) -> Table:
 
 SUITES = {
     suite.__name__: suite
-    for suite in (sizes, speed, codes, every, interfaces, analysis, scaling, startup)
+    for suite in (
+        rivals,
+        records,
+        sizes,
+        speed,
+        codes,
+        every,
+        interfaces,
+        analysis,
+        scaling,
+        startup,
+    )
 }

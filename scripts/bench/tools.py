@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -16,6 +16,8 @@ from tempfile import TemporaryDirectory
 import mdlzip
 
 MB = 1e6
+
+Table = Iterator[list[str]]  # Rows of cells, the heading first.
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,9 @@ def command_cost(command: str, folder: Path, output: str = "out", seconds: float
     return Cost(fastest, 1024 * int((folder / "peak").read_text()))
 
 
-def ours(threads: int = 1, **choice: object) -> Library:
-    return Library(
-        partial(mdlzip.compress, threads=threads, **choice),
-        partial(mdlzip.decompress, threads=threads),
-    )
+def ours(threads: int = 1, raw: bool = False, model: object = None, **choice: object) -> Library:
+    both = {"threads": threads, "raw": raw, "model": model}
+    return Library(partial(mdlzip.compress, **both, **choice), partial(mdlzip.decompress, **both))
 
 
 def peers() -> dict[str, Library | Program]:
