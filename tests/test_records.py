@@ -120,6 +120,16 @@ def test_columns_are_named_typed_and_given_what_they_depend_on():
     assert {free.name, *free.given} == {"net", "tax", "total"}
 
 
+def test_a_title_does_not_name_the_columns():
+    rows = list(sales())
+    found = round_trip(delimited([padded("Sales", rows), *rows]))
+    assert {"day", "shop", "net"} <= {part.name for part in found.parts}
+
+
+def padded(word, rows):
+    return [word] + [""] * (len(rows[0]) - 1)
+
+
 def ragged(rows):
     rows[300], rows[1200], rows[2500] = rows[300][:3], [*rows[1200], "more", '"'], []
     return delimited(rows)
@@ -136,6 +146,7 @@ VARIANTS = {
     "tabs": lambda rows: delimited(rows, "\t"),
     "quotes": lambda rows: delimited([f'"{cell}"' for cell in row] for row in rows),
     "title": lambda rows: b"Sales, by shop\n\n" + delimited(rows),
+    "spreadsheet": lambda rows: delimited([padded("Sales", rows), *rows, padded("Total", rows)]),
     "CRLF": lambda rows: delimited(rows, ending="\r\n"),
     "ragged": ragged,
     "cut": lambda rows: delimited(rows)[50:-13],

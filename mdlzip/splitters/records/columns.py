@@ -1,7 +1,8 @@
 """`columns`: delimited text. Each line with the usual number of cells is a row.
 
-Any other line, and the first row, which is often a header, is a record of its own shape with no
-cells. So it costs its own bytes and nothing more.
+Any other line is a record of its own shape with no cells, and so costs its own bytes and nothing
+more. So is the first row, which is often a header, and a mostly empty row at either end, which is
+how a spreadsheet saves a title or a total.
 """
 
 import numpy as np
@@ -14,9 +15,7 @@ from mdlzip.splitters.records.cells import END_OF_RECORD, MAX_COLUMNS, Cells, ne
 from mdlzip.text.marks import NEWLINE, QUOTE, RETURN, SPACE, ends_line
 
 _COMMA, _LONGEST_QUOTE = ord(","), 1 << 16
-USUAL_SEPARATORS = np.frombuffer(
-    b"\t;|,", np.uint8
-)  # Commas come last, since they also stand in cells.
+USUAL_SEPARATORS = np.frombuffer(b"\t;|,", np.uint8)  # Commas also stand in cells, so come last.
 _UNUSUAL = np.array(
     [
         b
@@ -28,7 +27,7 @@ _UNUSUAL = np.array(
 _PIECES, _PIECE_LINES, _PIECE_BYTES = 4, 12, 1 << 16
 # The share of lines that must have one number of cells. Spaces and colons are common in any text.
 _USUAL_SHARE, _UNUSUAL_SHARE = 0.6, 0.9
-_FEWEST_LINES = 4
+_FEWEST_LINES, _TITLE_LINES = 4, 8
 
 
 class Columns(Records):
@@ -78,12 +77,8 @@ def _count_marks(data: Bytes, counts: Integers) -> int:
             byte, at = i64(data[at]), at + 1
             quoted ^= byte == QUOTE
             if ends_line(byte):
-                lines, quoted, byte, filled = (
-                    lines + i64(filled and not quoted),
-                    False,
-                    i64(SPACE),
-                    False,
-                )
+                lines += i64(filled and not quoted)
+                quoted, byte, filled = False, i64(SPACE), False
                 for mark in range(256 if lines < len(counts) else 0):
                     counts[lines, mark] = 0
             else:
@@ -118,21 +113,19 @@ def _ends_cell(byte: int, separator: int) -> bool:
 
 @kernel
 def _cut(data: Bytes, separator: int, width: int, items: Integers) -> int:
-    at = count = first = 0
+    at = count = first = lines = 0
     has_header = False
     while at < len(data) or count == 0:
-        more = True
+        more, empty, lines = True, 0, lines + 1
         while more:
             end = _cell_end(data, at, separator)
-            items[u64(count), 0], items[u64(count), 1], items[u64(count), 2] = (
-                at,
-                end,
-                count - first,
-            )
+            item = items[u64(count)]
+            item[0], item[1], item[2] = at, end, count - first
             more = end < len(data) and not ends_line(data[u64(end)])
-            at, count = min(end + 1, len(data)), count + 1
+            at, count, empty = min(end + 1, len(data)), count + 1, empty + i64(end == at)
         at += i64(end + 1 < len(data) and data[u64(end)] == RETURN and data[u64(at)] == NEWLINE)
-        is_row = count - first == width
+        at_an_end = at == len(data) or (lines <= _TITLE_LINES and not has_header)
+        is_row = count - first == width and not (at_an_end and 2 * empty > width)
         count, has_header = count if is_row and has_header else first, has_header or is_row
         items[u64(count), 0], items[u64(count), 1], items[u64(count), 2] = at, at, END_OF_RECORD
         first = count = count + 1

@@ -73,7 +73,8 @@ def _header(program: Program, cells: list[int], first_use: dict[int, int]) -> di
             (row,) = csv.reader([line], delimiter=separator, skipinitialspace=separator == " ")
         except csv.Error:
             continue
-        if len(row) == len(cells) and not any(_is_value(name, source) for name in row):
+        is_full = len(row) == len(cells) <= 2 * sum(map(bool, row))
+        if is_full and not any(_is_value(name, source) for name in row):
             return {field: name for field, name in zip(cells, row, strict=True) if name}
     return {}
 
