@@ -27,6 +27,7 @@ from mdlzip.codes.network.plan import (
 from mdlzip.codes.network.sample import new_levels
 from mdlzip.codes.network.tables import Tables
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.keys import NO_KEYS
 from mdlzip.coding.siblings import Column, Place, Selection, Siblings
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import DamagedError, UnsuitableError
@@ -179,6 +180,16 @@ def test_the_search_stays_within_its_scratch_when_the_tree_is_full():
     gains = getattr(costs.context_gains, "plain", costs.context_gains)
     gains(cells, new_levels(0, 1), np.empty(0, np.int64), costs.Rows(0, 1.0), scratch, np.empty(0))
     assert not scratch.counts.any()
+
+
+@pytest.mark.parametrize("n", [2, 3, 4])
+def test_a_key_gains_the_same_each_time_that_it_is_tried_on_a_short_column(n):
+    gains, keys = np.empty((200, 2)), np.zeros((1, n), np.int64)
+    key_gains = getattr(costs.key_gains, "plain", costs.key_gains)
+    with np.errstate(over="ignore"):
+        tries = np.zeros(len(gains), np.int64), costs.Rows(0, 1.0), costs.new_slots(n)
+        key_gains(np.arange(n), np.ones(n), NO_KEYS, keys, *tries, gains)
+    assert (gains == gains[0]).all()
 
 
 def planted():

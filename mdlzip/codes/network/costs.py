@@ -254,7 +254,8 @@ def key_gains(
 
 
 def new_slots(rows: int) -> Integers:
-    return np.zeros(8 << rows.bit_length(), np.int64)
+    """The first half is the table. The second must have room for the salt and the outcomes."""
+    return np.zeros(max(8 << rows.bit_length(), 64), np.int64)
 
 
 @kernel
