@@ -6,7 +6,7 @@
     python scripts/fuzz.py mutate --runs 1000000     seeded mutations, with the JIT on
 
 Every code and view in the registry takes part. The input that fails is left in the current folder,
-and `replay FILE` runs it again. To catch a kernel that reads out of bounds, run `mutate` with
+and `replay FILE` runs it again. To catch a kernel that reads out of bounds, run `mutate` or `split` with
 NUMBA_BOUNDSCHECK=1.
 """
 
@@ -29,6 +29,7 @@ from math import nan
 from pathlib import Path
 
 import click
+import numpy as np
 from bitarray import bitarray
 
 import mdlzip
@@ -211,6 +212,13 @@ def check_views(data: bytes) -> None:
             assert view.join(values, side, len(data)).tobytes() == data, entry.name
 
 
+def check_splitters(data: bytes) -> None:
+    """The bytes come back through each splitter that has columns, within the tightest limit."""
+    for name in (name for name, entry in SPLITTERS.items() if entry.gives):
+        blob = mdlzip.compress(data, symbols=name)
+        assert mdlzip.decompress(blob, max_size=len(data)) == data, name
+
+
 def mutated(blob: bytes, other: bytes, rng: random.Random) -> bytes:
     """A few changes, in bits because fields are not aligned, and mostly early, in the model."""
     bits, donor = (f"{int.from_bytes(b):0{8 * len(b)}b}" for b in (blob, other))
@@ -249,6 +257,31 @@ def edited(data: bytes, other: bytes, rng: random.Random) -> bytes:
             data = data[:at] + added + data[at + rng.choice((0, 1, span, span, len(data))) :]
         data = data[:MAX_SIZE]
     return data
+
+
+def wild_columns(rng: random.Random) -> bytes:
+    """An array or a table whose numbers are of any size, and often overflow."""
+    draw, n = np.random.default_rng(rng.getrandbits(32)), rng.choice((30, 300, 1000, 3000, 20_000))
+    columns = np.zeros((n, rng.randint(1, 5)), np.int64)
+    for column in columns.T:
+        size = 1 << rng.randint(1, 62)
+        kinds = (
+            draw.integers(-size, size, n),
+            draw.integers(-size, size, n).cumsum(),
+            draw.choice([-(2**63), 2**63 - 1, 0, 1, size], n),
+            np.resize(draw.integers(0, size, rng.randint(1, 300)), n),
+            draw.zipf(1.3, n),
+            draw.integers(0, rng.randint(1, 300), n) * rng.choice((1, size)),
+            columns.sum(axis=1) * rng.choice((1, -1, size)) + draw.integers(0, 2, n),
+            (draw.random(n) < 0.01) * draw.integers(-size, size, n),
+        )
+        column[:] = rng.choice(kinds)
+    dtype = rng.choice(("i8", "u1", "i2", ">u4", "f4", "f8", ">f8", "digits", "digits", "labels"))
+    if dtype in ("digits", "labels"):
+        text = "".join(",".join(map(str, row)) + "\n" for row in columns.tolist()).encode()
+        letters = bytes.maketrans(b"0123456789", b"ghijklmnop")
+        return text.translate(letters if dtype == "labels" else None)
+    return (columns / 10 ** rng.randrange(9) if "f" in dtype else columns).astype(dtype).tobytes()
 
 
 def view_corpus() -> list[bytes]:
@@ -296,15 +329,15 @@ def mutate(runs: int, seconds: float, seed: int, trees: bool) -> None:
 @click.option("--seconds", type=float, default=float("inf"))
 @click.option("--seed", type=int, default=0)
 def split(runs: int, seconds: float, seed: int) -> None:
-    """Change inputs at random, split them, and code them as one of the splitters reads them."""
+    """Change inputs at random, split them, and code them as each splitter reads them."""
     rng, pool, suspect = random.Random(seed), view_corpus(), Path(f"crash-split-{seed}")
     deadline, done = time.monotonic() + seconds, 0
     while done < runs and time.monotonic() < deadline:
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
-        suspect.write_bytes(data := edited(*rng.choices(pool, k=2), rng))
+        data = wild_columns(rng) if done % 2 else edited(*rng.choices(pool, k=2), rng)
+        suspect.write_bytes(data)
         check_views(data)
-        blob = mdlzip.compress(data, symbols=rng.choice(list(SPLITTERS)))
-        assert mdlzip.decompress(blob, max_size=len(data)) == data
+        check_splitters(data)
         done += 1
     faulthandler.cancel_dump_traceback_later()
     suspect.unlink()
@@ -331,6 +364,7 @@ def replay(file: BytesIO) -> None:
     """Give one input to every check."""
     check_decoder(data := file.read())
     check_views(data)
+    check_splitters(data)
 
 
 def run_atheris(
