@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import log2
+from math import log2, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +21,14 @@ from mdlzip.codes.ar.recurrence import (
 from mdlzip.codes.poly.noise import MAX_SCALE, Noise
 from mdlzip.coding.bits import BitWriter
 
-_CLOSE_BITS = 6  # How far a form's estimate may be from its price.
+_CLOSE_BITS = 3  # How far a form's estimate may be from its price.
 _ROWS = 1 << 14  # Lags are chosen and weighted on at most so many values.
 _NEAR_LAGS = 13  # All up to a year of months, and one more, are candidates.
 _SEASONS = 3  # So are the lags at which so many of the strongest correlations lie.
 _CYCLES = 4  # A lag must fit so many times into its stretch.
 _OUTLIER_MEDIANS = 9  # Six deviations.
+# Normal errors have a deviation of 1.25 times their mean size, and none is past 5 deviations.
+_NORMAL_RATIO, _NORMAL_SIGMAS = 1.35, 5
 _COLLINEAR = 1e-11  # A lag of which the others leave only this share adds nothing.
 
 
@@ -66,13 +68,13 @@ class Stretch:
 
     def _fit(self, form: Form) -> Fitted:
         length = self.stop - self.first
+        if not length:
+            usual = self.usual_scale or 0
+            return _priced(Recurrence(0, usual, True, (), Feedback(), Noise(usual, 0)), 0)
         feedback = self._feedback(form) if form.lags else Feedback()
         left = feedback.departures(self.values, self.first, self.stop, form.walks)
-        if not length:
-            model = Recurrence(0, self.usual_scale or 0, True, (), Feedback(), Noise(0, 0))
-            return _priced(replace(model, noise=Noise(model.usual_scale, 0)), 0)
         terms, errors = _trend(left, form.terms)
-        scale = Noise.fit(np.rint(errors).astype(np.int64))[0].scale
+        scale = _scale_of(errors)
         usual, apart = scale if self.usual_scale is None else self.usual_scale, scale_step(length)
         steps = np.clip(
             round((scale - usual) / apart), -(usual // apart), (MAX_SCALE - usual) // apart
@@ -147,6 +149,14 @@ def _priced(model: Recurrence, data_bits: float) -> Fitted:
     return Fitted(model, len(out), data_bits)
 
 
+def _scale_of(errors: Floats) -> int:
+    """It needs no search if they look normal."""
+    sizes, sigma = np.abs(errors), sqrt(errors @ errors / len(errors))
+    if 1 < sigma < _NORMAL_RATIO * sizes.mean() and sizes.max() < _NORMAL_SIGMAS * sigma:
+        return Noise.near(sigma).scale
+    return Noise.fit(np.rint(errors).astype(np.int64))[0].scale
+
+
 def _trend(left: Integers, count: int) -> tuple[list[float], Floats]:
     """The first `count` Chebyshev terms, fitted again without any outliers, and the errors."""
     y, t = left.astype(float), np.linspace(-1, 1, len(left))
@@ -166,7 +176,7 @@ def _trend(left: Integers, count: int) -> tuple[list[float], Floats]:
     return [level, slope][:count], errors
 
 
-def correlations(series: Floats, most_lag: int) -> Floats:
+def _correlations(series: Floats, most_lag: int) -> Floats:
     """Of a series with itself, at lags 1 to `most_lag`."""
     centred = series - series.mean()
     size = 1 << (len(series) + most_lag).bit_length()
@@ -181,7 +191,7 @@ def _candidate_lags(residuals: Integers) -> tuple[int, ...]:
     if not (most := min(n // _CYCLES, MAX_LAG)):
         return ()
     lags = np.arange(1, most + 1)
-    saved_bits = 0.72 * n * correlations(residuals.astype(float), most) ** 2 - 2 * np.log2(lags)
+    saved_bits = 0.72 * n * _correlations(residuals.astype(float), most) ** 2 - 2 * np.log2(lags)
     seasons = [lag for lag in lags[(-saved_bits).argsort()[:_SEASONS]] if saved_bits[lag - 1] > 3]
     near = {lag + shift for lag in seasons for shift in (-1, 0, 1)} | set(range(_NEAR_LAGS + 1))
     return tuple(sorted(int(lag) for lag in near if 0 < lag <= most)) if seasons else ()

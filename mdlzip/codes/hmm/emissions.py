@@ -5,7 +5,6 @@ To the forward pass all three are weights over a finite set of cells. A number's
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from math import log2
 from typing import ClassVar, Self
 
 import numpy as np
@@ -135,14 +134,7 @@ class Normal(Emission):
     def fit(cls, counts: Floats, used: Integers, cells: Cells) -> Self:
         centre = round(counts @ used / counts.sum())
         sigma = float(counts @ (used - centre) ** 2 / counts.sum()) ** 0.5
-        near = min(Noise.near(sigma).scale, _MAX_SCALE - 1)
-        options = [cls(centre, Noise(scale, 0)) for scale in range(max(near - 1, 0), near + 2)]
-
-        def bits(option: Normal) -> float:
-            weights = option.weights(cells) + 1
-            return float(counts.sum() * log2(weights.sum()) - counts @ np.log2(weights[used]))
-
-        return min(options, key=bits)
+        return cls(centre, Noise(min(Noise.near(sigma).scale, _MAX_SCALE), 0))
 
     def weights(self, cells: Cells) -> Integers:
         return self.noise.weights_at(np.arange(cells.count) - self.centre) >> 4

@@ -37,9 +37,7 @@ class Noise:
 
     @property
     def sigma(self) -> float:
-        low_bits, weights = _normal(self.scale)
-        bins = unfold(np.arange(len(weights)))
-        return sqrt(np.average(bins**2, weights=weights)) * 2**low_bits
+        return _sigma(self.scale)
 
     @property
     def bits(self) -> int:
@@ -65,8 +63,10 @@ class Noise:
 
     @classmethod
     def near(cls, sigma: float) -> "Noise":
-        """Of about this deviation, with no outliers."""
-        return cls(_scale_for(sigma), 0)
+        """Of the nearest deviation, with no outliers."""
+        guess = _scale_for(sigma)
+        scales = range(max(guess - 1, 1 if sigma else 0), min(guess + 1, MAX_SCALE) + 1)
+        return cls(min(scales, key=lambda scale: abs(_sigma(scale) - sigma)), 0)
 
     def weights_at(self, residuals: Integers) -> Integers:
         """In proportion to the probability of each, and 0 beyond the normal's table."""
@@ -131,6 +131,13 @@ def _normal(scale: int) -> tuple[int, Integers]:
         weights += [weight, weight]
         ratio = ratio * q_squared >> _WEIGHT_BITS
     return low_bits, np.array(weights, np.int64)
+
+
+@cache
+def _sigma(scale: int) -> float:
+    low_bits, weights = _normal(scale)
+    bins = unfold(np.arange(len(weights)))
+    return sqrt(np.average(bins**2, weights=weights)) * 2.0**low_bits
 
 
 def _scale_for(sigma: float) -> int:
