@@ -75,10 +75,10 @@ def explain(
         structures["mixture"] = _classes_of_points(reading, rows[0])
     if keep is not None:
         _keep(rows, reading, Path(keep), force)
-    # The order of a hidden Markov model, say, is not that of a chain.
-    chain_order = None if asked and STRUCTURES.keys() >= set(asked) else order
-    markov_order = _markov_order(reading, rows, chain_order)
-    return Explanation(reading, rows, left_out, markov_order, chain_order is not None, structures)
+    alone = bool(asked) and STRUCTURES.keys() >= set(asked)
+    order = None if alone else order  # A number of states, say, is no chain's order.
+    markov_order = _markov_order(reading, rows, order)
+    return Explanation(reading, rows, left_out, markov_order, order is not None, structures, alone)
 
 
 class Explanation(Findings):

@@ -30,6 +30,7 @@ class Findings:
     markov_order: int | None  # None for numbers, and if there are no symbols.
     order_asked: bool  # If so, the chain is of that order and may not be the best.
     structures: dict[str, Structure]  # By code. One that is empty may have no row.
+    only_structures: bool  # Whether no other code was asked for.
 
     @property
     def winner(self) -> Row:
@@ -94,17 +95,11 @@ class Findings:
         return list(found.model.changes) if best == "segments" else []
 
     @property
-    def has_only_structures(self) -> bool:
-        """Whether the null theory is their only rival."""
-        others = [row for row in self.hypotheses if row.code not in STRUCTURES]
-        return len(others) == 1 < len(self.hypotheses)
-
-    @property
     def shown_structures(self) -> list[Structure]:
         """The winner's, any changes that stand, and all if nothing else was asked for."""
         wanted = {self.winner.code, "segments"} if self.changes else {self.winner.code}
         codes = [row.code for row in self.hypotheses if row.code in self.structures]
-        return [self.structures[c] for c in codes if c in wanted or self.has_only_structures]
+        return [self.structures[c] for c in codes if c in wanted or self.only_structures]
 
     @cached_property
     def misfit(self) -> str | None:

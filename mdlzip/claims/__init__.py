@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mdlzip.claims import coding, learning, mixtures, regret, tables, textbook, words
+from mdlzip.claims import coding, learning, mixtures, regret, series, tables, textbook, words
 from mdlzip.claims.claim import Outcome
 from mdlzip.claims.lab import Lab
 from mdlzip.errors import MdlzipError
@@ -25,6 +25,9 @@ CLAIMS = (
     learning.degree,
     tables.classes,
     tables.arcs,
+    series.lags,
+    series.changes,
+    series.states,
 )
 
 

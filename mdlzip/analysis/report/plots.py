@@ -62,7 +62,7 @@ def plot(findings: Findings, path: str | PathLike[str] | None) -> "Figure":
     panels += [_transitions] if findings.chain and findings.chain.rows else []
     panels += [_cost] if findings.chain else []
     panels += [_curve, _residuals] if findings.curve else []
-    if findings.winner.code in findings.structures:
+    if findings.only_structures or findings.winner.code in findings.structures:
         panels = [_hypotheses]
     panels += [partial(_structure, structure) for structure in findings.shown_structures]
     columns = min(len(panels), 2)

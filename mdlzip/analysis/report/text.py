@@ -33,7 +33,7 @@ def passages(findings: Findings) -> list[Passage]:
         report.append(f"No hypothesis fits well: under the winner, {findings.misfit}.")
     for structure in findings.shown_structures:
         report += structure.passages()
-    if findings.has_only_structures:
+    if findings.only_structures:
         return report
     if comparison := " ".join([*_posterior(findings), *_disagreements(findings)]):
         report.append(comparison)

@@ -22,8 +22,8 @@ _PROBES = 8  # A stretch is tried at so many places, and then again around the b
 _PROMISING_BITS = 12  # A cut that loses less than this may pay beside another.
 _PRUNED_BITS = 64  # A start that trails by this much could not catch up, as models are cheaper.
 _LONGEST_WAIT = 512  # No more starts than this stay in the running, which keeps the time linear.
-_ROUNDS = 4
-# Cuts are priced as if there were so many, since one too many is later dropped at its true price.
+_ROUNDS = 3
+# Cuts are priced as if there were at least so many, as one too many is dropped later.
 _HOPED_SEGMENTS = 8
 
 
@@ -39,9 +39,10 @@ def find_bounds(
 
     Each place stands for `grain` symbols.
     """
+    segments = min(n, _HOPED_SEGMENTS)
 
     def prices(firsts: Integers, stops: Integers) -> Floats:
-        return stretch_bits(firsts, stops) + cut_bits(n * grain, min(n, _HOPED_SEGMENTS))
+        return stretch_bits(firsts, stops) + cut_bits(n * grain, segments)
 
     places = np.linspace(0, n, min(n, even_places) + 1).astype(np.int64)
     if n <= even_places:
@@ -56,9 +57,9 @@ def find_bounds(
         # A better place for each cut, one cut in place of two, and a further cut in each segment.
         found = [_best_cuts(prices, bounds[:-span], bounds[span:]) for span in (1, 2, 3)]
         nudged = (bounds[:, None] + np.arange(-1, 2)).clip(0, n).ravel()
-        before = bits
+        before, segments = bounds, max(segments, len(bounds) - 1)
         bounds, bits = _partition(prices, np.unique(np.concatenate([nudged, *found])))
-        if bits > before - 1:
+        if np.array_equal(bounds, before):
             break
     return bounds, bits
 
