@@ -140,7 +140,8 @@ def test_changes_in_labels(name, order, changes):
 
 
 def test_the_casino_has_a_loaded_die():
-    assert mdlzip.explain(rolls := public("models/hidden/casino_rolls.txt")).winner.name == "hmm-2"
+    rolls = public("models/hidden/casino_rolls.txt")
+    assert mdlzip.explain(rolls).winner.name == "hmm-2"
     found = mdlzip.fit(rolls, code="hmm")
     assert found.transition_matrix == pytest.approx(np.array([[0.95, 0.05], [0.1, 0.9]]), abs=0.03)
     assert found.emissions[1]["probabilities"]["6"] == pytest.approx(0.5, abs=0.03)

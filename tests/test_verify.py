@@ -13,9 +13,12 @@ from mdlzip.claims.lab import Lab
 from mdlzip.cli import verify as cli
 from mdlzip.cli.program import run
 from mdlzip.codes import contexts
+from mdlzip.codes.ar import Ar
+from mdlzip.codes.hmm import Hmm
 from mdlzip.codes.kt import Kt
 from mdlzip.codes.markov import Markov
 from mdlzip.codes.poly import Poly
+from mdlzip.codes.segments import Segmented
 from mdlzip.codes.stored import Stored
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.registry import CODES
@@ -95,6 +98,9 @@ SABOTAGE = {
     "degree": force_the_order(Poly, 3),
     "classes": lambda patch: patch.setattr("mdlzip.codes.mixture.fitting.MAX_CLASSES", 2),
     "arcs": lambda patch: patch.setattr("mdlzip.analysis.tables.families.MAX_FEATURES", 0),
+    "lags": force_the_order(Ar, 1),
+    "changes": force_the_order(Segmented, 0),
+    "states": force_the_order(Hmm, 2),
 }
 
 
