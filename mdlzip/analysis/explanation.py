@@ -78,7 +78,9 @@ def explain(
     alone = bool(asked) and STRUCTURES.keys() >= set(asked)
     order = None if alone else order  # A number of states, say, is no chain's order.
     markov_order = _markov_order(reading, rows, order)
-    return Explanation(reading, rows, left_out, markov_order, order is not None, structures, alone)
+    return Explanation(
+        reading, rows, left_out, markov_order, order is not None, structures, only_structures=alone
+    )
 
 
 class Explanation(Findings):

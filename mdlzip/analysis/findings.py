@@ -1,6 +1,6 @@
 """What an explanation holds: the ranked hypotheses, and the models worth showing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +30,7 @@ class Findings:
     markov_order: int | None  # None for numbers, and if there are no symbols.
     order_asked: bool  # If so, the chain is of that order and may not be the best.
     structures: dict[str, Structure]  # By code. One that is empty may have no row.
-    only_structures: bool  # Whether no other code was asked for.
+    only_structures: bool = field(default=False, kw_only=True)  # No other code was asked for.
 
     @property
     def winner(self) -> Row:
