@@ -6,8 +6,8 @@
     python scripts/fuzz.py mutate --runs 1000000     seeded mutations, with the JIT on
 
 Every code and view in the registry takes part. The input that fails is left in the current folder,
-and `replay FILE` runs it again. To catch a kernel that reads out of bounds, run `mutate` or `split` with
-NUMBA_BOUNDSCHECK=1.
+and `replay FILE` runs it again. To catch a kernel that reads out of bounds, run `mutate` or `split`
+with NUMBA_BOUNDSCHECK=1.
 """
 
 import faulthandler
