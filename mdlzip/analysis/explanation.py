@@ -71,7 +71,8 @@ def explain(
     empty = [code for code, found in structures.items() if found.is_empty and not asked]
     left_out |= declined | dict.fromkeys(empty, "nothing was found that a plainer code lacks")
     rows = rank(reading.viewed, [r for r in rows if r.code not in empty], order, keep is not None)
-    if reading.numeric and not asked and order is None and not is_in_time(reading):
+    is_free = not asked and order is None and reading.symbols.shape.n <= SLOW_CODES_SYMBOLS
+    if is_free and reading.numeric and not is_in_time(reading):
         structures["mixture"] = _classes_of_points(reading, rows[0])
     if keep is not None:
         _keep(rows, reading, Path(keep), force)

@@ -13,7 +13,8 @@ from mdlzip.arrays import Floats, Integers, i64, u64
 from mdlzip.kernels import kernel, step
 
 _ROUNDS, _FEWEST_ROUNDS = 10, 2
-_MOVES_A_COLUMN, _MOST_MOVES = 600, 25_000
+_MOVES_A_COLUMN = 600
+_MOST_WORK = 1_000_000  # Moves × columns, since a move passes a third of the columns.
 _HOT_SHARE, _COLD_BITS = 0.1, 0.5  # It starts at this share of a column's mean saving.
 
 Propose = Callable[[int, Sequence[int]], Iterable[Family]]
@@ -54,7 +55,7 @@ def _annealed(families: list[dict[tuple[int, ...], float]], rng: np.random.Gener
     starts = np.cumsum([0, *map(len, families)])
     savings = np.array([saving for _, saving in ranked])
     parents = np.array([(*p, *[-1] * (MOST_TERMS + 1 - len(p))) for p, _ in ranked], np.int16)
-    moves = rng.integers(count, size=(min(_MOVES_A_COLUMN * count, _MOST_MOVES), 2))
+    moves = rng.integers(count, size=(min(_MOVES_A_COLUMN * count, _MOST_WORK // count), 2))
     heat = np.geomspace(_HOT_SHARE * savings[starts[:-1]].mean() + 1, _COLD_BITS, len(moves))
     order, work = rng.permutation(count), np.empty((2, count))
     losses = heat * rng.exponential(size=len(moves))

@@ -28,6 +28,7 @@ from mdlzip.errors import UnsuitableError
 from mdlzip.limits import MAX_ALPHABET
 
 _PATIENCE = 3  # So many larger proposals in a row may fail. Evenly spaced classes pay only late.
+_ROUNDING_BITS = 2  # A class must save more than the ending of a stream can by chance.
 _VALUES_A_LABEL = 4  # Rarer labels name their rows, and would hold each in its first class.
 
 
@@ -143,7 +144,9 @@ def _fit(attributes: list[_Attribute]) -> list[Fit]:
         nonlocal best, chosen
         sizes, counts = search.counts(proposal)
         fits = _priced(attributes, sizes, dict(zip(telling, counts, strict=True)))
-        if is_shorter := sum(fit.bits for fit in fits) < sum(fit.bits for fit in best):
+        more = proposal.classes - chosen.classes
+        saved_bits = sum(old.bits - new.bits for old, new in zip(best, fits, strict=True))
+        if is_shorter := saved_bits > more * _ROUNDING_BITS:
             best, chosen = fits, proposal
         return is_shorter
 
