@@ -48,7 +48,9 @@ def explain_table(reading: Reading, asked: list[str]) -> "TableExplanation":
     structures = {
         code: _KINDS[code](reading, Joint.of_table(extract, found[code])) for code in codes
     }
-    return TableExplanation(reading, rows, {}, None, False, structures, variables, bool(asked))
+    return TableExplanation(
+        reading, rows, {}, None, False, structures, only_structures=bool(asked), variables=variables
+    )
 
 
 def fit_rows(
@@ -87,13 +89,12 @@ def _row(code: str, frame: Branch, leaves: Leaves) -> Row:
 @dataclass(frozen=True, eq=False, repr=False)
 class TableExplanation(Explanation):
     variables: list[Variable]
-    codes_asked: bool
 
     @property
     def shown_structures(self) -> list[Structure]:
         """The winner's, or all that were asked for."""
         found = self.structures.items()
-        return [s for code, s in found if self.codes_asked or code == self.winner.code]
+        return [s for code, s in found if self.only_structures or code == self.winner.code]
 
     @cached_property
     def misfit(self) -> str | None:
@@ -141,5 +142,5 @@ class TableExplanation(Explanation):
                 f"No hypothesis fits well, if the order of the rows matters: {self.misfit}. "
                 "Columns that drift over time can seem dependent by chance."
             )
-        opening = " ".join([reading, *self.reading.notes, *[_ADVICE] * (not self.codes_asked)])
+        opening = " ".join([reading, *self.reading.notes, *[_ADVICE] * (not self.only_structures)])
         return [opening, grid(self.hypotheses), key, verdict, *report]
