@@ -99,7 +99,7 @@ def _copying(number: int, name: str, home: str) -> CodeEntry:
     return replace(_general(number, name, home, Sample.NOTHING), finds_repeats=True)
 
 
-def _series(number: int, name: str, home: str, *takes: Kind) -> CodeEntry:
+def _on_request(number: int, name: str, home: str, *takes: Kind) -> CodeEntry:
     """A code that looks for hidden structure, in time or among rows."""
     return CodeEntry(number, name, home, takes=takes, two_part=False, on_request=True)
 
@@ -120,10 +120,10 @@ _CODES = (
     replace(_general(11, "network", "codes.network:Network", Sample.NOTHING), takes=_COLUMNS),
     replace(_copying(12, "aligned", "codes.aligned:Aligned"), specialist=True),
     _copying(13, "copies", "codes.copies:Copies"),
-    _series(14, "segments", "codes.segments:Segmented", "labels", "numbers"),
-    _series(15, "ar", "codes.ar:Ar", "numbers"),
-    _series(16, "hmm", "codes.hmm:Hmm", "labels", "numbers"),
-    _series(18, "mixture", "codes.mixture:Mixture", *_COLUMNS, "numbers"),
+    _on_request(14, "segments", "codes.segments:Segmented", "labels", "numbers"),
+    _on_request(15, "ar", "codes.ar:Ar", "numbers"),
+    _on_request(16, "hmm", "codes.hmm:Hmm", "labels", "numbers"),
+    _on_request(17, "mixture", "codes.mixture:Mixture", *_COLUMNS, "numbers"),
 )
 _TRANSFORMS: tuple[TransformEntry, ...] = (
     ViewEntry(0, "bytes", "views.plain:BytesView"),

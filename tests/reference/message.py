@@ -23,7 +23,7 @@ CODES = dict(
     )
 )
 CODES |= {11: "network", 12: "aligned", 13: "copies"}
-CODES |= {14: "segments", 15: "ar", 16: "hmm", 18: "mixture"}
+CODES |= {14: "segments", 15: "ar", 16: "hmm", 17: "mixture"}
 
 
 def decode_raw(blob):
