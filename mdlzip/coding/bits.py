@@ -48,9 +48,8 @@ class BitWriter:
 
     def natural(self, value: int) -> None:
         """Any value ≥ 0: the number of digits of value + 1 as an Elias word, then all but one."""
-        width = (int(value) + 1).bit_length()
-        self.gamma(width)
-        self.uint(value + 1 - (1 << width - 1), width - 1)
+        digits = (int(value) + 1).bit_length() - 1
+        self.uint(int(value) + 1 + (digits << digits), gamma_bits(digits + 1) + digits)
 
     def uints(self, values: Integers, width: int) -> None:
         """Each of `values` in `width` ≤ 31 bits."""
@@ -148,23 +147,27 @@ class BitReader:
         self.position += length_bits
 
     def uint(self, width: int) -> int:
-        first_byte = self.position >> 3
-        self.skip(width)
-        around = int.from_bytes(self._data[first_byte : self.position + 7 >> 3])
-        return around >> -self.position % 8 & (1 << width) - 1
+        start, stop = self.position, self.position + width
+        if stop > self._stop:
+            self.require(width)
+        self.position = stop
+        return int.from_bytes(self._data[start >> 3 : stop + 7 >> 3]) >> -stop % 8 & ~(-1 << width)
 
     def gamma(self, largest: int) -> int:
-        most_zeros = max(largest, 1).bit_length()
-        first_one = self.bits.find(1, self.position, self.position + most_zeros)
-        zeros = most_zeros if first_one < 0 else first_one - self.position
-        self.skip(zeros)
+        start, most_zeros = self.position, int(largest).bit_length() or 1
+        first_one = self.bits.find(1, start, start + most_zeros)
         if first_one < 0:
-            raise self._out_of_range()
-        return self._within(self.uint(zeros + 1), largest)
+            self.require(most_zeros)
+        elif (value := self.uint(2 * (first_one - start) + 1)) <= largest:
+            return value
+        raise self._out_of_range()
 
     def natural(self, largest: int) -> int:
-        width = self.gamma((largest + 1).bit_length())
-        return self._within((1 << width - 1) + self.uint(width - 1) - 1, largest)
+        digits = self.gamma((largest + 1).bit_length()) - 1
+        value = (1 << digits) + self.uint(digits) - 1 if digits else 0
+        if value > largest:
+            raise self._out_of_range()
+        return value
 
     def uints(self, out: Integers, width: int) -> None:
         """Fill `out` with values of `width` bits."""
@@ -181,11 +184,6 @@ class BitReader:
 
     def _stop_after(self, most_bits: int | None) -> int:
         return self._stop if most_bits is None else min(self.position + most_bits, self._stop)
-
-    def _within(self, value: int, largest: int) -> int:
-        if value > largest:
-            raise self._out_of_range()
-        return value
 
     def _out_of_range(self) -> DamagedError:
         name = self._starts[-1][0] if self._starts else "a field"

@@ -8,6 +8,7 @@ from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.kernels import kernel
 
 _ANCHORS = 1 << 12  # Up to about so many stretches are looked at. Their content picks them.
+_BASE = 5  # Of the rolling hash. So small a factor takes one step of the processor.
 _MIXER = u64(0x9E3779B97F4A7C15)
 _GEARS = np.array([pow(int(_MIXER), i + 2, 2**64 - 59) for i in range(256)], np.uint64)
 
@@ -20,22 +21,24 @@ class Recurrence(NamedTuple):
 
 
 def recurrence(values: Bytes, length: int) -> Recurrence:
-    """Of the stretches of `length` symbols, a power of two up to 64."""
+    """Of the stretches of `length` symbols."""
     rarity_bits = (len(values) // _ANCHORS).bit_length()
     seen = np.zeros(4 * _ANCHORS, np.uint64)
-    new, met = _count_new(values, _GEARS, 64 // length, rarity_bits, seen)
+    leaving = _GEARS * u64(pow(_BASE, length, 2**64))
+    new, met = _count_new(values, length, leaving, rarity_bits, seen)
     return Recurrence(min((new + 1 << rarity_bits) / len(values), 1), (met - new) / max(met, 1))
 
 
 @kernel
 def _count_new(
-    values: Bytes, gears: Integers, shift: int, rarity_bits: int, seen: Integers
+    values: Bytes, length: int, leaving: Integers, rarity_bits: int, seen: Integers
 ) -> tuple[int, int]:
     """Of the stretches whose hash starts with so many zeros: the new ones, and all."""
     window, new, met = u64(0), 0, 0
     highest = u64(2**64 - 1) >> u64(rarity_bits)
-    for value in values:
-        window = (window << u64(shift)) + gears[u64(value)]
+    for i in range(len(values)):
+        left = leaving[values[u64(i - length)]] if i >= length else u64(0)
+        window = window * u64(_BASE) + (_GEARS[values[i]] - left)
         mixed = window * _MIXER
         if mixed <= highest and 2 * new < len(seen):
             slot = i64(mixed >> u64(24)) & len(seen) - 1

@@ -1,5 +1,6 @@
 """Every threshold of the search, with its reason. A margin is a share of a message's length."""
 
+from collections.abc import Sequence
 from math import log2
 from typing import NamedTuple
 
@@ -36,6 +37,8 @@ def code_rounds(shape: Shape, two_part: bool) -> list[Round]:
     """The last has many short pieces, so that no compressible stretch is overlooked."""
     lenience = 4 if two_part and shape.m <= SMALL_ALPHABET else 1
     first = Round(1 << 14, 4, lenience * _WIDE_MARGIN)
+    if lenience == 1:  # On a short block, the sample must not take longer than the winner does.
+        first = first._replace(size=min(max(shape.n // 16, 1 << 12), first.size))
     if not two_part:  # These are slow and have no part one, so a short sample judges them well.
         first = Round(min(max(shape.n // 64, 1 << 12), first.size), 4, _NARROW_MARGIN)
     second = Round(1 << 17, 256, lenience * _NARROW_MARGIN)
@@ -55,13 +58,15 @@ def telling_length(m: int) -> int:
 
 # A view is priced on a block only if it beats plain bytes on starts of these sizes. One that sets
 # something aside needs the longer to earn that back.
-_VIEW_STARTS = (1 << 10, 1 << 15)
+_SHORT_START, _LONG_START = 1 << 10, 1 << 15
 # A lead of this much on a start, which the whole block bears out, is decisive.
 CLEAR_LEAD = 0.03
 
 
-def view_starts(size_bytes: int, sets_aside: bool) -> list[int]:
-    return [size for size in _VIEW_STARTS[sets_aside:] if size < _LARGEST_SHARE * size_bytes]
+def view_starts(size_bytes: int, sets_aside: bool) -> list[tuple[int, bool]]:
+    """Each one's size, and whether the quick codes alone are to judge it."""
+    starts = [(_SHORT_START, True)] * (not sets_aside)
+    return starts + [(_LONG_START, False)] * (_LONG_START < _LARGEST_SHARE * size_bytes)
 
 
 # --- Filters
@@ -76,9 +81,12 @@ TRUSTED_BYTES = 1 << 20
 # From this size, the sample is large enough to rank the filters alone, with no runner-up.
 _RUNNER_UP_BYTES = 1 << 22
 _FILTER_MARGIN = 0.03
+# So many settings of a filter go on from their rough prices, each within so many bits a byte of the
+# best. The margin is no share, since the lower a price is, the more it owes to distant context.
+ROUGHLY_BEST, ROUGH_BITS = 3, 0.45
 # Of a flattered filter's lead on a sample, this much may vanish each time that the size doubles.
 _FLATTERY = 0.025
-SLACK_BITS = 64  # On a tiny input, the framing alone can decide.
+SLACK_BITS = 128  # On a tiny input, the framing alone can decide.
 
 
 def filter_sample_bytes(size_bytes: int) -> int:
@@ -103,12 +111,26 @@ GLANCE_BYTES = 1 << 14
 # The bits a byte fall at most to this share each time that the size doubles, repeats aside. On
 # prose it is 0.95.
 _LEARNING = 0.93
-REPEAT_LENGTH = 32  # A stretch this long costs next to nothing the second time.
+# Where two samples show that share, it is taken as shown, within these bounds.
+_FASTEST_LEARNING, _SLOWEST_LEARNING = 0.85, 0.99
+_SAMPLING_ERROR = 0.04
+# A stretch this long costs next to nothing the second time. Two samples show what short repeats
+# are worth, and then only the longer count.
+REPEAT_LENGTH, LONG_REPEAT_LENGTH = 32, 256
 
 
-def least_bits(sample_bits: float, scale: float) -> float:
-    """The least that a block without repeats can be hoped to cost, from 1/`scale` of it."""
-    return sample_bits * scale * _LEARNING ** log2(scale)
+def least_bits(sizes: Sequence[int], prices: Sequence[float], size_bytes: int) -> float:
+    """The least that a block without repeats can be hoped to cost, from one sample or two."""
+    rate, learning = prices[-1] / sizes[-1], _LEARNING
+    if len(sizes) > 1:
+        shown = (rate * sizes[0] / prices[0]) ** (1 / log2(sizes[1] / sizes[0]))
+        learning = min(max(shown, _FASTEST_LEARNING), _SLOWEST_LEARNING)
+    return float((1 - _SAMPLING_ERROR) * rate * size_bytes * learning ** log2(size_bytes / sizes[-1]))
+
+
+def doubting_samples(size_bytes: int) -> list[int]:
+    sizes = GLANCE_BYTES, max(size_bytes // 32, 4 * GLANCE_BYTES)
+    return [size for size in sizes if size <= _LARGEST_SHARE * size_bytes]
 
 
 # --- Columns

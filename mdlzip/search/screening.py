@@ -5,6 +5,7 @@ Each function gives the candidates that go on, in the order in which to price th
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from math import inf, log2
 from typing import NamedTuple, TypeAlias
 
@@ -16,6 +17,7 @@ from mdlzip.coding.symbols import Shape, Symbols, pieces
 from mdlzip.errors import UnsuitableError
 from mdlzip.registry import BYTES, CodeEntry, FilterEntry, Sample
 from mdlzip.search import policy
+from mdlzip.search.rough import rough_bits
 
 Drop: TypeAlias = Callable[[object, str], None]  # Takes a candidate's name, and the reason.
 
@@ -91,13 +93,11 @@ def screen_filters(
     data: Bytes, proposals: Sequence[Filtering], judge: CodeEntry, best_bits: float, drop: Drop
 ) -> list[Filtering]:
     """As `judge` prices them, best first. None goes on if none can hope to beat `best_bits`."""
-    if best_bits < inf:
-        glance = pieces(data, policy.GLANCE_BYTES)
-        proposals = list(_hopeful(data, glance, proposals, judge, best_bits, drop))
-    if len(proposals) < 2 and (best_bits == inf or not proposals):
-        return list(proposals)
+    proposals = hopeful(data, _roughly_best(data, proposals, drop), judge, best_bits, drop)
+    if len(proposals) < 2:
+        return proposals
     sample = pieces(data, policy.filter_sample_bytes(len(data)))
-    prices = _hopeful(data, sample, proposals, judge, best_bits, drop)
+    prices = {proposal: _price_filtered(judge, proposal, sample) for proposal in proposals}
     ranked, size = sorted(prices, key=prices.__getitem__), sum(map(len, sample))
     kept = ranked[:1]
     for rival in ranked[1:]:
@@ -112,45 +112,63 @@ def screen_filters(
     return kept
 
 
-def may_beat(data: Bytes, code: CodeEntry, best_bits: float, drop: Drop) -> bool:
-    """By a glance at `data`, unless that would take in all of it."""
+def _roughly_best(data: Bytes, proposals: Sequence[Filtering], drop: Drop) -> Sequence[Filtering]:
+    """The bytes as they are always go on, since a rough price sees no distant context."""
+    if len(proposals) < 2:
+        return proposals
     glance = pieces(data, policy.GLANCE_BYTES)
-    if len(glance) == 1:
-        return True
-    return bool(
-        _hopeful(data, glance, [UNFILTERED], code, best_bits, lambda _, why: drop(code.name, why))
-    )
+    prices = {p: sum(map(rough_bits, _strings(p, glance))) for p in proposals}
+    kept, size = [p for p in proposals if not p.entry], sum(map(len, glance))
+    for entry in dict.fromkeys(p.entry for p in proposals if p.entry):
+        ranked = sorted((p for p in proposals if p.entry is entry), key=prices.__getitem__)
+        least_bits = min(prices[ranked[0]], prices.get(UNFILTERED, inf))
+        for place, proposal in enumerate(ranked):
+            is_close = prices[proposal] <= least_bits + policy.ROUGH_BITS * size + policy.SLACK_BITS
+            if is_close and place < policy.ROUGHLY_BEST:
+                kept.append(proposal)
+            else:
+                drop(proposal, _trails(prices[proposal], least_bits, size))
+    return kept
 
 
-def _hopeful(
-    data: Bytes,
-    sample: list[Bytes],
-    proposals: Sequence[Filtering],
-    judge: CodeEntry,
-    best_bits: float,
-    drop: Drop,
-) -> dict[Filtering, float]:
-    """The price on `sample` of each proposal that might yet beat `best_bits` on all of `data`."""
-    prices = {proposal: _price_filtered(judge, proposal, sample) for proposal in proposals}
-    scale = len(data) / max(sum(map(len, sample)), 1)
-    if scale <= 1 or policy.least_bits(max(prices.values()), scale) <= best_bits:
-        return prices
-    whole, part = (recurrence(d, policy.REPEAT_LENGTH) for d in (data, np.concatenate(sample)))
-    novelty = min(whole.new_share / part.new_share, 1)
-    for proposal, bits in list(prices.items()):
-        if (least_bits := policy.least_bits(bits, scale) * novelty) > best_bits:
-            drop(proposal, f"by a sample, it would take at least {least_bits:.0f} bits")
-            del prices[proposal]
-    return prices
+def hopeful(
+    data: Bytes, proposals: Sequence[Filtering], code: CodeEntry, best_bits: float, drop: Drop
+) -> list[Filtering]:
+    """Those after which `code` might yet beat `best_bits`, by a glance and then a longer look."""
+    prices: dict[Filtering, list[float]] = {proposal: [] for proposal in proposals}
+    sizes, lengths = [], (policy.REPEAT_LENGTH, policy.LONG_REPEAT_LENGTH)
+    for size, length in zip(policy.doubting_samples(len(data)), lengths, strict=False):
+        if best_bits == inf or not prices:
+            break
+        sample = pieces(data, size)
+        sizes.append(sum(map(len, sample)))
+        novelty = cache(partial(_novelty, data, sample, length))
+        for proposal, own in list(prices.items()):
+            own.append(_price_filtered(code, proposal, sample))
+            least_bits = policy.least_bits(sizes, own, len(data))
+            if least_bits > best_bits and (least_bits := least_bits * novelty()) > best_bits:
+                drop(proposal, f"by a sample, it would take at least {least_bits:.0f} bits")
+                del prices[proposal]
+    return list(prices)
 
 
-def _price_filtered(code: CodeEntry, proposal: Filtering, sample: list[Bytes]) -> float:
+def _novelty(data: Bytes, sample: list[Bytes], length: int) -> float:
+    """How much less of `data` is new than of its sample."""
+    whole, part = (recurrence(d, length).new_share for d in (data, np.concatenate(sample)))
+    return min(whole / part, 1)
+
+
+def _strings(proposal: Filtering, sample: list[Bytes]) -> list[Bytes]:
+    """What the filter gives, and each thing that it sets aside."""
     strings = [[piece] for piece in sample]
     if proposal.entry:
         splits = [proposal.entry.load().split(piece, proposal.settings) for piece in sample]
         strings = [[filtered, *side.layout] for filtered, side in splits]
-    joined = [np.concatenate(parts) for parts in zip(*strings, strict=True)]
-    return sum(_price(code, BYTES.load().split(string)[0]) for string in joined if len(string))
+    return [string for string in map(np.concatenate, zip(*strings, strict=True)) if len(string)]
+
+
+def _price_filtered(code: CodeEntry, proposal: Filtering, sample: list[Bytes]) -> float:
+    return sum(_price(code, BYTES.load().split(string)[0]) for string in _strings(proposal, sample))
 
 
 def _price(

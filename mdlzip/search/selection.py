@@ -36,7 +36,7 @@ from mdlzip.search.pricing import (
     filterings,
     stage_for,
 )
-from mdlzip.search.screening import UNFILTERED, may_beat, screen_filters
+from mdlzip.search.screening import UNFILTERED, hopeful, screen_filters
 from mdlzip.splitters.interface import Hint
 
 Transform = TypeVar("Transform")
@@ -144,14 +144,26 @@ def _bits_to_screen_against(contest: Contest, size_bytes: int) -> float:
     return contest.best_bits if contest.best.leaves or size_bytes > policy.TRUSTED_BYTES else inf
 
 
+def _has_columns(contest: Contest) -> bool:
+    """Then only a code that sees distant context is a rival, unless nothing is screened."""
+    best = contest.best
+    return isinstance(best, Branch) and bool(best.leaves) and not contest.scope.extreme
+
+
 def _enter_repeat_finders(contest: Contest, data: Bytes, stages: Stages) -> None:
     """Price only the codes that find repeats, unless columns are out of their reach."""
-    scope, best = contest.scope, contest.best
+    scope = contest.scope
     codes = [code for code in scope.repeat_finders if code in scope.codes_after(stages)]
-    if isinstance(best, Branch) and best.leaves:
-        drop = scope.dropper(stages)
-        codes = [c for c in codes if not c.specialist and may_beat(data, c, best.bits, drop)]
+    if _has_columns(contest):
+        codes = [c for c in codes if not c.specialist and _may_beat(contest, data, stages, c)]
     contest.enter(data, stages, BYTES, among=codes)
+
+
+def _may_beat(contest: Contest, data: Bytes, stages: Stages, code: CodeEntry) -> bool:
+    def drop(_: object, why: str) -> None:
+        contest.scope.dropper(stages)(code.name, why)
+
+    return bool(hopeful(data, [UNFILTERED], code, contest.best_bits, drop))
 
 
 def _enter_shortened(
@@ -179,6 +191,11 @@ def _enter_shortened(
     if outdone or trusted:
         why = "a view has a clear lead" if outdone else "a filter is trusted on so long a block"
         scope.dropper(stages)(BYTES.name, why)
+    elif _has_columns(contest):
+        rivals = [code for code in scope.codes if code.sample is not Sample.FAIR]
+        contest.enter(data, stages, BYTES, among=[c for c in rivals if not c.finds_repeats])
+        if not stages:
+            _enter_repeat_finders(contest, data, stages)
     else:
         contest.enter(data, stages, BYTES, among=scope.codes_after(stages))
     if trusted and not outdone:
@@ -204,9 +221,9 @@ def _enter_view(contest: Contest, data: Bytes, stages: Stages, view: ViewEntry) 
     """Enter `view` if it promises to win. True if it then does so well that plain bytes cannot."""
     scope, rates = contest.scope, None
     screened = not (scope.extreme or all(code.quick for code in scope.codes))
-    for size in policy.view_starts(len(data), bool(view.load().layout)) if screened else ():
+    for size, quick in policy.view_starts(len(data), bool(view.load().layout)) if screened else ():
         start = data[: data[:size].tobytes().rfind(b"\n", size // 2) + 1 or size]
-        rates = _rate(scope, start, view), _rate(scope, start, BYTES)
+        rates = _rate(scope, start, view, quick), _rate(scope, start, BYTES, quick)
         if rates[0] >= rates[1] * (1 - policy.NEGLIGIBLE):
             why = f"{rates[0]:.3f} bits a byte against {rates[1]:.3f} on the first {size:,}"
             scope.dropper(stages)(view.name, why)
@@ -214,13 +231,14 @@ def _enter_view(contest: Contest, data: Bytes, stages: Stages, view: ViewEntry) 
     contest.enter(data, stages, view, asked=False, among=scope.codes_after(stages))
     if contest.is_settled(len(data)):
         return True
-    if not rates or rates[0] >= rates[1] * (1 - policy.CLEAR_LEAD):
+    if not rates or quick or rates[0] >= rates[1] * (1 - policy.CLEAR_LEAD):
         return False
     return abs(contest.best_bits / len(data) / rates[0] - 1) < policy.CLEAR_LEAD
 
 
-def _rate(scope: Scope, start: Bytes, view: ViewEntry) -> float:
+def _rate(scope: Scope, start: Bytes, view: ViewEntry, quick: bool) -> float:
     trial = Contest(replace(scope, part=None))
     codes = [code for code in scope.codes if code not in scope.repeat_finders]
-    trial.enter(start, (), view, asked=False, among=codes)
+    among = [code for code in codes if code.quick] if quick else []
+    trial.enter(start, (), view, asked=False, among=among or codes)
     return trial.best_bits / len(start)

@@ -89,9 +89,9 @@ class Tables:
 
 
 def _has_offsets(plan: Plan, tokens: Integers) -> bool:
-    bins = [t - plan.first_bin - plan.bins.reach for t in tokens.tolist() if t >= plan.first_bin]
+    bins = tokens[tokens.searchsorted(plan.first_bin) :] - (plan.first_bin + plan.bins.reach)
     exact = 0 if plan.bins.shift else 2 << plan.bins.digits
-    return bool(bins) and not -exact <= bins[0] <= bins[-1] < exact
+    return len(bins) > 0 and not -exact <= bins[0] <= bins[-1] < exact
 
 
 def _run(

@@ -23,6 +23,8 @@ from mdlzip.views.interface import SideInfo, check_size
 
 _MAX_EXCEPTIONS = 15
 _FEWEST_BYTES = 1 << 12
+# Many short columns of integers are nearly always records of mixed types, which other codes suit.
+_FEW_FIELDS, _FIELD_BYTES = 8, 1 << 13
 _NUMBER = np.zeros(1, np.int64)  # The label of a value that is no exception.
 
 
@@ -51,6 +53,8 @@ class Array(Splitter):
         if len(data) < _FEWEST_BYTES or not (found := find_element(data)):
             return []
         element, phase = found
+        if element.kind != FLOAT and element.fields > max(_FEW_FIELDS, len(data) // _FIELD_BYTES):
+            return []
         sample = np.unique(_integers(thinned(element.rows(data[phase:]), 64)[:, 0], element))
         decimals = find_decimals(sample, element.float_bytes).decimals
         # The sign is left out, since it is a guess that may change along one array.

@@ -51,7 +51,8 @@ def _find_separator(data: Bytes, least_share: float) -> list[Hint]:
     counts = counts[: _count_marks(data, counts)]
     if len(counts) < _FEWEST_LINES or counts[:, ord("{")].all():
         return []
-    for marks, share in ((USUAL_SEPARATORS, least_share), (_UNUSUAL, _UNUSUAL_SHARE)):
+    choices = (USUAL_SEPARATORS, least_share), (_UNUSUAL, _UNUSUAL_SHARE)
+    for marks, share in choices[: 1 if counts[:, 0].any() else 2]:  # Binary data has any mark.
         by_mark = counts[:, marks]
         usual = np.sort(by_mark, axis=0)[len(counts) // 2]
         shares = (by_mark == usual).mean(axis=0) * (usual > 0) * (usual < MAX_COLUMNS)
