@@ -119,6 +119,14 @@ def reaches(coder: Coder, cumulative: int) -> bool:
 
 
 @step
+def lies_in(coder: Coder, cumulative: int, frequency: int) -> bool:
+    """Whether this interval is surely the next symbol's, without dividing."""
+    offset, width, _ = coder
+    scale = width >> u64(PRECISION)
+    return scale * u64(cumulative) <= offset < scale * u64(cumulative + frequency)
+
+
+@step
 def drop(coder: Coder, words: Words, cumulative: int, frequency: int) -> Coder:
     """Follow the encoder's `put` of the symbol just recognised."""
     offset, width, count = coder

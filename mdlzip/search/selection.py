@@ -200,8 +200,8 @@ def _enter_shortened(
         contest.enter(data, stages, BYTES, among=scope.codes_after(stages))
     if trusted and not outdone:
         _enter_repeat_finders(contest, data, stages)
-    if not outdone:
-        for view in suiting_views(scope, data, sets_aside=False) if not stages else ():
+    if not (outdone or stages or _has_columns(contest)):
+        for view in suiting_views(scope, data, sets_aside=False):
             _enter_view(contest, data, stages, view)
 
 

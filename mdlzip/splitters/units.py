@@ -7,7 +7,7 @@ nearest float, perhaps by way of a float32 that was printed. If few quotients oc
 listed once as *levels*, and each value gives only its place among them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -22,6 +22,7 @@ from mdlzip.splitters.interface import Caption
 MAX_DECIMALS = 22  # Up to here, a power of ten is exact in a float64.
 _LARGEST = 2.0**62
 _TENS = 10.0 ** np.arange(MAX_DECIMALS + 1)
+_PIECE = 1 << 13
 _FIELDS = "factor", "offset", "decimals", "single", "levels", "remainder"
 
 
@@ -61,9 +62,8 @@ class Units:
 
     def columns(self, rows: int | Selection) -> list[Column]:
         """The quotients or their places, then any remainders, then any levels."""
-        return [Column(0, rows)] * (1 + self.remainder) + [Column(0, self.levels)] * (
-            self.levels > 0
-        )
+        levels = [Column(0, self.levels)] if self.levels else []
+        return [Column(0, rows)] * (1 + self.remainder) + levels
 
     @property
     def count(self) -> int:
@@ -71,9 +71,8 @@ class Units:
         return 1 + self.remainder + (self.levels > 0)
 
     def captions(self, name: str, type_name: str) -> list[Caption]:
-        notes = [f"{self.decimals - 1} decimals"] * (self.decimals > 0) + ["float32"] * (
-            self.single > 0
-        )
+        notes = [f"{self.decimals - 1} decimals"] * (self.decimals > 0)
+        notes += ["float32"] * (self.single > 0)
         notes += [f"steps of {self.factor}"] * (self.factor > 1)
         others = ["remainder"] * self.remainder + ["levels"] * (self.levels > 0)
         main = Caption(name, ", ".join([type_name, *notes]))
@@ -87,25 +86,38 @@ class Units:
             values = self.spelled(columns[-1]).take(values)
         else:
             values = self.spelled(values)
-        return values + columns[1] if self.remainder else values
+        if self.remainder:
+            return np.add(values, columns[1], out=None if values is columns[0] else values)
+        return values
 
     def spelled(self, quotients: Integers) -> Integers:
-        whole = quotients * self.factor if self.factor != 1 else quotients
-        whole = whole + self.offset if self.offset else whole
-        return (
-            spell(whole, self.decimals - 1, self.single, self.float_bytes)
-            if self.decimals
-            else whole
-        )
+        def of(quotients: Integers) -> Integers:
+            whole, places = quotients * self.factor + self.offset, self.decimals - 1
+            return spell(whole, places, self.single, self.float_bytes) if self.decimals else whole
+
+        is_plain = self.factor == 1 and not (self.offset or self.decimals)
+        return quotients if is_plain else _by_pieces(of, quotients)
 
     def quotients(self, values: Integers) -> Integers:
         """The nearest, or for an integer the one below. Any would do, given the remainder."""
-        if self.decimals:
-            values = unspell(values, self.decimals - 1, self.single, self.float_bytes)
-        return (values - self.offset) // self.factor if self.factor != 1 else values
+
+        def of(values: Integers) -> Integers:
+            if self.decimals:
+                values = unspell(values, self.decimals - 1, self.single, self.float_bytes)
+            return (values - self.offset) // self.factor if self.factor != 1 else values
+
+        return _by_pieces(of, values) if self.decimals or self.factor != 1 else values
 
     def with_remainders(self, remainders: Integers) -> tuple["Units", list[Integers]]:
         return (replace(self, remainder=1), [remainders]) if remainders.any() else (self, [])
+
+
+def _by_pieces(function: Callable[[Integers], Integers], values: Integers) -> Integers:
+    """So that what lies between one step and the next stays in the cache."""
+    results = np.empty(len(values), np.int64)
+    for start in range(0, len(values), _PIECE):
+        results[start : start + _PIECE] = function(values[start : start + _PIECE])
+    return results
 
 
 def ordered(bits: Integers) -> Integers:
@@ -141,6 +153,4 @@ def unspell(values: Integers, places: Any, single: int, float_bytes: int) -> Int
     with np.errstate(all="ignore"):  # What is not finite leaves it all to the remainder.
         numbers = as_floats(values, float_bytes) if float_bytes else values / _TENS[single - 1]
         scaled = np.multiply(numbers, _TENS[places], dtype=np.float64)
-        return np.rint(
-            np.fmin(np.fmax(scaled, -_LARGEST, out=scaled), _LARGEST, out=scaled), out=scaled
-        ).astype(np.int64)
+        return np.rint(np.fmin(np.fmax(scaled, -_LARGEST), _LARGEST)).astype(np.int64)

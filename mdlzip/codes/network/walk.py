@@ -32,6 +32,7 @@ from mdlzip.errors import DamagedError, UnsuitableError
 from mdlzip.kernels import kernel, step
 
 _VALUE_WORK, _TERM_WORK = 40, 5  # For each value, in the units of `Budget`.
+_FAVOURITE = rc.TOTAL * 3 // 4  # A rarer token would be guessed wrong too often.
 _NO_SUMS, _NO_CELLS = np.empty(0, np.int64), np.empty(0, np.uint16)
 _FIELDS = len(Feature._fields) + 1  # A feature, and the stride of its levels among the cells.
 _KIND, _, _LAG, _OTHER_LAG, _LOW, _SHIFT, _LEVELS, _STRIDE = range(_FIELDS)
@@ -44,8 +45,8 @@ class _Walk(NamedTuple):
     keys: Integers
     cells: Integers  # As far as the siblings settle them.
     rows: Integers  # Of `recall`.
-    terms: Integers  # The lag and weight of each of the column's own, flat.
-    features: Integers  # Its own, flat.
+    terms: Integers  # The lag and weight of each of the column's own.
+    features: Integers  # Its own, a row each.
     keyed_weight: int
     intercept: int
     precision: int
@@ -91,8 +92,8 @@ def _prepare(plan: Plan, shape: Shape) -> _Walk:
         keys,
         cells,
         np.zeros(count * (plan.recall.depth + 1) + 1, np.int64),
-        np.array(own_terms, np.int64),
-        np.array(own_features, np.int64),
+        np.array(own_terms, np.int64).reshape(-1, 2),
+        np.array(own_features, np.int64).reshape(-1, _FIELDS),
         keyed_weight,
         plan.predictor.intercept,
         plan.predictor.precision,
@@ -136,24 +137,24 @@ def _prediction(walk: _Walk, values: Integers, i: int, previous: int, row: int) 
     total += walk.sums[u64(i)] if len(walk.sums) else 0
     if walk.keyed_weight:
         total += walk.keyed_weight * walk.rows[u64(row + 1)]
-    for at in range(0, len(walk.terms), 2):
-        total += walk.terms[u64(at + 1)] * _past(values, i, walk.terms[u64(at)], previous)
+    for term in range(len(walk.terms)):
+        total += walk.terms[term, 1] * _past(values, i, walk.terms[term, 0], previous)
     return previous + (total >> walk.precision)
 
 
 @step
 def _cell(walk: _Walk, values: Integers, i: int, previous: int, row: int, activity: int) -> int:
     cell = i64(walk.cells[u64(i)]) if len(walk.cells) else 0
-    for at in range(0, len(walk.features), _FIELDS):
-        feature = walk.features[u64(at) :]
-        if feature[_KIND] == SCALE:
+    own = walk.features
+    for f in range(len(own)):
+        if own[f, _KIND] == SCALE:
             seen = half_octaves(activity)
-        elif feature[_KIND] == HISTORY:
-            seen = walk.rows[u64(row)] & (1 << 2 * feature[_LAG]) - 1
+        elif own[f, _KIND] == HISTORY:
+            seen = walk.rows[u64(row)] & (1 << 2 * own[f, _LAG]) - 1
         else:
-            value = _past(values, i, feature[_LAG], previous)
-            seen = signal(feature[_KIND], value, _past(values, i, feature[_OTHER_LAG], previous))
-        cell += feature[_STRIDE] * level(seen, feature[_LOW], feature[_SHIFT], feature[_LEVELS])
+            value = _past(values, i, own[f, _LAG], previous)
+            seen = signal(own[f, _KIND], value, _past(values, i, own[f, _OTHER_LAG], previous))
+        cell += own[f, _STRIDE] * level(seen, own[f, _LOW], own[f, _SHIFT], own[f, _LEVELS])
     return cell
 
 
@@ -268,13 +269,32 @@ def decode(plan: Plan, tables: Tables, source: BitReader, shape: Shape) -> Integ
     words, values = source.words(rc.PRECISION * shape.n + 64), np.empty(shape.n, np.int64)
     meanings = np.empty((len(tables.tokens), 3), np.int64)
     zero = plan.first_bin + plan.bins.reach
+    lookup = *tables.lookup, np.zeros((plan.cells, 4), np.int32)
     coder, position = _decode(
-        _prepare(plan, shape), tables.tokens, zero, meanings, *tables.lookup, words, offsets, values
+        _prepare(plan, shape), tables.tokens, zero, meanings, lookup, words, offsets, values
     )
     if position != offset_bits:
         raise DamagedError("the offsets do not match their tokens")
     rc.finish_decoder(coder, words, source)
     return values
+
+
+@step
+def _take(
+    coder: rc.Coder, words: Words, lookup: tuple[Integers, Integers, Integers], cell: int, count: int
+) -> tuple[rc.Coder, int]:
+    """The next token's place. A cell's favourite is tried first, which is thrice as quick."""
+    first_entries, cumulative, favourites = lookup
+    start, frequency = i64(favourites[cell, 0]), i64(favourites[cell, 1])
+    if frequency and rc.lies_in(coder, start, frequency):
+        return rc.drop(coder, words, start, frequency), i64(favourites[cell, 2])
+    first = i64(first_entries[cell])
+    coder, entry = rc.take_entry(coder, words, cumulative, first, count)
+    start = i64(cumulative[u64(entry)])
+    frequency = i64(cumulative[u64(entry + 1)]) - start
+    if frequency > _FAVOURITE:
+        favourites[cell, 0], favourites[cell, 1], favourites[cell, 2] = start, frequency, entry - first
+    return coder, entry - first
 
 
 @kernel
@@ -283,8 +303,7 @@ def _decode(
     tokens: Integers,
     zero: int,
     meanings: Integers,
-    first_entries: Integers,
-    cumulative: Integers,
+    lookup: tuple[Integers, Integers, Integers],
     words: Words,
     offsets: Words,
     values: Integers,
@@ -298,14 +317,10 @@ def _decode(
         row, place = _row(walk, i, previous), 0
         prediction = _prediction(walk, values, i, previous, row)
         if len(tokens) > 1:
-            first = i64(first_entries[u64(_cell(walk, values, i, previous, row, activity))])
-            coder, entry = rc.take_entry(coder, words, cumulative, first, len(tokens))
-            place = entry - first
-        token, start, width = (
-            meanings[u64(place), 0],
-            meanings[u64(place), 1],
-            meanings[u64(place), 2],
-        )
+            cell = _cell(walk, values, i, previous, row, activity)
+            coder, place = _take(coder, words, lookup, u64(cell), len(tokens))
+        meaning = meanings[u64(place)]
+        token, start, width = meaning[0], meaning[1], meaning[2]
         if token >= walk.first_bin:
             value = prediction + (start ^ take_offset(offsets, position, width))
             position += width

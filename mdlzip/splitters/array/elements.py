@@ -17,6 +17,7 @@ from mdlzip.splitters.units import ordered
 UNSIGNED, SIGNED, FLOAT = range(3)
 MAX_FIELDS = 64
 
+_PAIRS, _BYTES = u64(0x0000FFFF0000FFFF), u64(0x00FF00FF00FF00FF)  # Every other one in a word.
 _PIECES, _PIECE_BYTES = 24, 192
 _LONGEST_ROW = 256
 _LONGEST_HEADER = 1 << 14
@@ -89,7 +90,8 @@ def find_element(data: Bytes) -> tuple[Element, int] | None:
     if not floats.any() and rates.min() > _PROMISE * -(shares @ np.log2(shares)):
         return None
     # A decimal's bytes repeat, and so its changes may look smaller in the wrong byte order.
-    decimals = [r for r in np.flatnonzero(floats) if _are_decimals(sample, *_READINGS[r].tolist())]
+    rivals = np.flatnonzero(floats) if floats.sum() > 1 else ()
+    decimals = [r for r in rivals if _are_decimals(sample, *_READINGS[r].tolist())]
     floats = np.isin(np.arange(len(floats)), decimals) if decimals else floats
     rates = np.where(floats | ~floats.any(), rates, np.inf)
     close = np.flatnonzero(rates <= rates.min() * (1 + _TIE) + 0.02)
@@ -111,17 +113,16 @@ def find_element(data: Bytes) -> tuple[Element, int] | None:
 def _are_floats(eights: Bytes) -> Integers:
     """For each reading, whether nearly all is zero, not finite, or of a usual size."""
     high, found = eights & 0x7F, np.zeros(len(_READINGS), np.bool)
-    usual = {
-        size: ((high >= a) & (high <= b)).mean(axis=0) for size, (a, b) in _USUAL_HIGH_BYTES.items()
-    }
     blank = ((high == 0) | (high == 0x7F)).mean(axis=0)
-    for reading, (width, big, phase) in enumerate(_READINGS.tolist()):
-        if (size := 1 << width) in usual:
-            at = slice((phase + (0 if big else size - 1)) % size, 8, size)
-            shares = usual[size][at]
-            found[reading] = shares.min() > 0.1 and (shares > _FLOAT_SHARE * (1 - blank[at])).all()
-            # If the middle byte would pass for a high one too, the numbers are half as wide.
-            found[reading] &= np.roll(usual[size], size // 2)[at].min() < _FLOAT_SHARE
+    for size, (least, most) in _USUAL_HIGH_BYTES.items():
+        usual = ((high >= least) & (high <= most)).mean(axis=0)
+        # Each has a row for each element in eight bytes, and a column for each place in it.
+        is_high = ((usual > 0.1) & (usual > _FLOAT_SHARE * (1 - blank))).reshape(-1, size)
+        # If the middle byte would pass for a high one too, the numbers are half as wide.
+        is_narrow = (np.roll(usual, size // 2) >= _FLOAT_SHARE).reshape(-1, size)
+        own = 1 << _READINGS[:, 0] == size
+        _, big, phase = _READINGS[own].T
+        found[own] = (is_high.all(axis=0) & ~is_narrow.all(axis=0))[(phase + big - 1) % size]
     return found
 
 
@@ -151,12 +152,8 @@ def _number(data: Bytes, at: int, width: int, big: int) -> int:
     word = unaligned(data, at)
     if big:
         word = word >> u64(32) | word << u64(32)
-        word = (word & u64(0xFFFF0000FFFF0000)) >> u64(16) | (
-            word & u64(0x0000FFFF0000FFFF)
-        ) << u64(16)
-        word = (word & u64(0xFF00FF00FF00FF00)) >> u64(8) | (word & u64(0x00FF00FF00FF00FF)) << u64(
-            8
-        )
+        word = word >> u64(16) & _PAIRS | (word & _PAIRS) << u64(16)
+        word = word >> u64(8) & _BYTES | (word & _BYTES) << u64(8)
         word >>= u64(64 - (8 << width))
     return i64(word << u64(64 - (8 << width)))
 
