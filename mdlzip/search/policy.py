@@ -82,7 +82,8 @@ TRUSTED_BYTES = 1 << 20
 _RUNNER_UP_BYTES = 1 << 22
 _FILTER_MARGIN = 0.03
 # So many settings of a filter go on from their rough prices, each within so many bits a byte of the
-# best. The margin is no share, since the lower a price is, the more it owes to distant context.
+# best. Others must cost less than that margin. It is no share, since the lower a price is, the
+# more it owes to distant context.
 ROUGHLY_BEST, ROUGH_BITS = 3, 0.45
 # Of a flattered filter's lead on a sample, this much may vanish each time that the size doubles.
 _FLATTERY = 0.025

@@ -123,8 +123,8 @@ def _roughly_best(data: Bytes, proposals: Sequence[Filtering], drop: Drop) -> Se
         ranked = sorted((p for p in proposals if p.entry is entry), key=prices.__getitem__)
         least_bits = min(prices[ranked[0]], prices.get(UNFILTERED, inf))
         for place, proposal in enumerate(ranked):
-            is_close = prices[proposal] <= least_bits + policy.ROUGH_BITS * size + policy.SLACK_BITS
-            if is_close and place < policy.ROUGHLY_BEST:
+            allowed_bits = policy.ROUGH_BITS * size + least_bits * (place < policy.ROUGHLY_BEST)
+            if prices[proposal] <= allowed_bits + policy.SLACK_BITS:
                 kept.append(proposal)
             else:
                 drop(proposal, _trails(prices[proposal], least_bits, size))

@@ -203,9 +203,8 @@ def context_gains(
         gains[place] = gain - 30 - 0.1 * count * width
     for i in range(rows.first, len(tokens)):
         cell = i64(cell_of[i])
-        parents[u64(cell * kinds + i64(tokens[i]))] = sizes[u64(2 * cell)] = sizes[
-            u64(2 * cell + 1)
-        ] = 0
+        parents[u64(cell * kinds + i64(tokens[i]))] = 0
+        sizes[u64(2 * cell)] = sizes[u64(2 * cell + 1)] = 0
 
 
 @kernel
