@@ -56,7 +56,7 @@ class CodeEntry(Entry["Code"]):
     quick: bool = False  # Pricing it in full costs no more than screening would.
     keeps_sequences: bool = True  # No context reaches from one sequence into the next.
     textbook: bool = True  # When it is named, it meets the bytes as they are, with no filter.
-    finds_repeats: bool = False  # So no filter needs to shorten its input, and no sample judges it.
+    finds_repeats: bool = False  # So no filter needs to shorten its input.
     specialist: bool = False  # It is promising on one kind of data, where others seldom beat it.
     on_request: bool = False  # Its search is slow, so not even `best` tries it. `explain` may.
 

@@ -46,6 +46,15 @@ def code_rounds(shape: Shape, two_part: bool) -> list[Round]:
     return rounds + [second] * (6 * second.size <= shape.n)
 
 
+def rivalry_samples(n: int) -> list[int]:
+    """A slow code that finds repeats goes on only if it beats the judge on samples of these sizes.
+
+    The judge gains more from length than it does, so what trails on a sample trails on the whole.
+    """
+    sizes = (1 << 15, n // 16) if n >= 1 << 21 else (1 << 15,)
+    return [size for size in sizes if size <= _LARGEST_SHARE * n]
+
+
 def telling_length(m: int) -> int:
     """The shortest stretch of symbols that does not recur by chance.
 
@@ -132,6 +141,11 @@ def least_bits(sizes: Sequence[int], prices: Sequence[float], size_bytes: int) -
 def doubting_samples(size_bytes: int) -> list[int]:
     sizes = GLANCE_BYTES, max(size_bytes // 32, 4 * GLANCE_BYTES)
     return [size for size in sizes if size <= _LARGEST_SHARE * size_bytes]
+
+
+def is_slight(part_bytes: int, size_bytes: int) -> bool:
+    """Such a part has little to give the whole, and a full search would take most of the time."""
+    return part_bytes < min(size_bytes // 16, 96 << 10)
 
 
 # --- Columns

@@ -20,7 +20,7 @@ from mdlzip.registry import (
     ViewEntry,
 )
 from mdlzip.search import policy, trace
-from mdlzip.search.screening import Drop, Filtering, screen_codes, screen_filters
+from mdlzip.search.screening import Drop, Filtering, beats_judge, screen_codes, screen_filters
 from mdlzip.views.interface import SideInfo
 
 Stages = tuple[Stage, ...]
@@ -35,6 +35,7 @@ class Scope:
     codes: Sequence[CodeEntry] = TWO_PART
     order: int | None = None
     extreme: bool = False  # Screen nothing.
+    hasty: bool = False  # Price only the likeliest chain of filters.
     side_codes: Sequence[CodeEntry] = TWO_PART  # For what a stage sets aside.
     transforms: Sequence[TransformEntry] = ()  # Those that may be proposed.
     part: str | None = ""  # How the trace names the input. With None, it is not traced.
@@ -104,6 +105,9 @@ class Contest:
                 continue
             if not (is_forced or code.load().promising(symbols)):
                 drop(code.name, "by its own look at the data, it cannot win")
+                continue
+            is_doubted = code in scope.repeat_finders and not (is_forced or code.specialist)
+            if is_doubted and not beats_judge(symbols, code, scope.judge, drop):
                 continue
             with self.trying(stages, code.name):
                 if found := hypothesise(stages, symbols, code, scope.order, self.best_bits):

@@ -44,13 +44,12 @@ def screen_codes(
         return codes
     rounds = policy.code_rounds(symbols.shape, all(code.two_part for code in codes))
     for number, (size, count, margin) in enumerate(rounds):
-        values = np.concatenate(pieces(symbols.values, size, count))
-        sample = Symbols(values, Shape.single(len(values), symbols.shape.m, symbols.shape.alphabet))
+        sample = _sample(symbols, size, count)
         prices: dict[CodeEntry, float] = {}
         for code in (code for code in codes if code.sample is not Sample.NOTHING):
             limit_bits = min(prices.values(), default=inf) * (1 + margin)
             prices[code] = _price(code, sample, order, limit_bits)
-        null_bits = len(values) * log2(symbols.shape.m)
+        null_bits = sample.shape.n * log2(symbols.shape.m)
         best_bits = min(prices.values(), default=inf)
         gain = 1 - best_bits / max(null_bits, 1)
 
@@ -61,7 +60,7 @@ def screen_codes(
             most_bits |= _doubts(symbols, prices, null_bits)
         losers = [code for code, most in most_bits.items() if prices[code] > most]
         for code in losers if len(losers) < len(codes) else ():
-            drop(code.name, _trails(prices[code], min(best_bits, null_bits), len(values)))
+            drop(code.name, _trails(prices[code], min(best_bits, null_bits), sample.shape.n))
             codes.remove(code)
         if gain > policy.PLAIN_GAIN and not any(code.sample is Sample.FAIR for code in codes):
             break
@@ -87,6 +86,24 @@ def _doubts(
     if is_noise:
         return dict.fromkeys(prices, null_bits)
     return dict.fromkeys(distant, best_bits * (1 + policy.NEGLIGIBLE))
+
+
+def beats_judge(symbols: Symbols, code: CodeEntry, judge: CodeEntry, drop: Drop) -> bool:
+    """A sample of noise shows nothing, since all that either code could gain lies outside it."""
+    for size in policy.rivalry_samples(symbols.shape.n):
+        sample = _sample(symbols, size)
+        judged_bits = _price(judge, sample)
+        if judged_bits > size * log2(symbols.shape.m) * (1 - policy.PLAIN_GAIN):
+            break
+        if (bits := _price(code, sample)) > judged_bits:
+            drop(code.name, _trails(bits, judged_bits, size))
+            return False
+    return True
+
+
+def _sample(symbols: Symbols, size: int, count: int = 4) -> Symbols:
+    values = np.concatenate(pieces(symbols.values, size, count))
+    return Symbols(values, Shape.single(len(values), symbols.shape.m, symbols.shape.alphabet))
 
 
 def screen_filters(

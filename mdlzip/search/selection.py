@@ -95,7 +95,10 @@ def _enter_splitter(
         siblings = Siblings(entry.load()(split.side, split.parts).columns)
         siblings.values.update(split.values)
         leaves = fit_columns(siblings, scope)
-        parts = [shortest(p, part_scope(scope, entry, i)) for i, p in enumerate(split.parts)]
+        parts = []
+        for number, part in enumerate(split.parts):
+            hasty = policy.is_slight(len(part), len(data)) and not scope.extreme
+            parts.append(shortest(part, replace(part_scope(scope, entry, number), hasty=hasty)))
         stages = (*stages, stage_for(entry, split.side, scope))
         contest.consider(Branch(stages, tuple(parts), leaves, split.parts))
 
@@ -122,10 +125,11 @@ def _enter_whole(contest: Contest, data: Bytes, stages: Stages) -> None:
             _enter_shortened(contest, data, stages, unsampled, outdone=True)
         return
     proposals = [UNFILTERED]
-    if len(stages) < policy.SAMPLED_FILTERS:
+    if len(stages) < (1 if scope.hasty else policy.SAMPLED_FILTERS):
         proposals += filterings(data, sampled)
     if not scope.extreme:
         proposals = screen_filters(data, proposals, scope.judge, split_bits, drop)
+        proposals = proposals[:1] if scope.hasty else proposals
     for proposal in proposals:
         if proposal.entry:
             filtered_stages, filtered = apply_filter(stages, data, proposal, scope)
@@ -151,11 +155,12 @@ def _has_columns(contest: Contest) -> bool:
 
 
 def _enter_repeat_finders(contest: Contest, data: Bytes, stages: Stages) -> None:
-    """Price only the codes that find repeats, unless columns are out of their reach."""
+    """Price only the codes that find repeats, unless a splitter is out of their reach."""
     scope = contest.scope
     codes = [code for code in scope.repeat_finders if code in scope.codes_after(stages)]
-    if _has_columns(contest):
-        codes = [c for c in codes if not c.specialist and _may_beat(contest, data, stages, c)]
+    if _bits_to_screen_against(contest, len(data)) < inf and not scope.extreme:
+        codes = [c for c in codes if c.specialist or _may_beat(contest, data, stages, c)]
+        codes = [c for c in codes if not (c.specialist and _has_columns(contest))]
     contest.enter(data, stages, BYTES, among=codes)
 
 
@@ -187,9 +192,9 @@ def _enter_shortened(
             longer = (*stages, stage_for(entry, side, scope))
             by_view = not stages and _enter_views(contest, filtered, longer)
             _enter_shortened(contest, filtered, longer, filters[place + 1 :], outdone or by_view)
-            trusted = len(data) > policy.TRUSTED_BYTES and not scope.extreme
+            trusted = (scope.hasty or len(data) > policy.TRUSTED_BYTES) and not scope.extreme
     if outdone or trusted:
-        why = "a view has a clear lead" if outdone else "a filter is trusted on so long a block"
+        why = "a view has a clear lead" if outdone else "a filter is trusted"
         scope.dropper(stages)(BYTES.name, why)
     elif _has_columns(contest):
         rivals = [code for code in scope.codes if code.sample is not Sample.FAIR]

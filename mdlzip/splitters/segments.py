@@ -21,6 +21,8 @@ from mdlzip.views.interface import SideInfo, check_size
 # Stretches without structure go together if they differ by less than this many bits a byte. What
 # they share in words and phrases is then worth more than models of their own.
 _AKIN_BITS = 1.0
+# So small a share of a block cannot repay a second search: if all is plain, and if not.
+_SLIGHT_SHARES = 0.1, 0.01
 _RANGES_NAMED = 3
 
 
@@ -34,13 +36,18 @@ class Segments(Splitter):
         if len(data) < 4 * SHORTEST_STRETCH or len(stretches := find_stretches(data)) < 2:
             return []
         groups = _group(data, stretches)
+        largest = max(groups, key=_Group.size)
+        others = [group for group in groups if group is not largest]
+        has_structure = any(group.structure for group in groups)
+        if sum(map(_Group.size, others)) <= _SLIGHT_SHARES[has_structure] * len(data):
+            return []
         part_of = {s: part for part, group in enumerate(groups) for s in group.stretches}
         listed: list[int] = []
         for stretch in stretches:
             if listed[-2:-1] != [part_of[stretch]]:
                 listed += [part_of[stretch], 0]
             listed[-1] += stretch.stop - stretch.start
-        return [tuple(listed)] * (len(groups) > 1)
+        return [tuple(listed)]
 
     @classmethod
     def split(cls, data: Bytes, hint: Hint | None) -> Split:
@@ -84,6 +91,9 @@ class _Group:
     structure: set[object]  # What the other splitters propose for all of its stretches.
     counts: Integers
     stretches: list[Stretch] = field(default_factory=list)
+
+    def size(self) -> int:
+        return sum(stretch.stop - stretch.start for stretch in self.stretches)
 
 
 def _group(data: Bytes, stretches: list[Stretch]) -> list[_Group]:
