@@ -96,6 +96,7 @@ _FILTER_MARGIN = 0.03
 ROUGHLY_BEST, ROUGH_BITS = 3, 0.45
 # Of a flattered filter's lead on a sample, this much may vanish each time that the size doubles.
 _FLATTERY = 0.025
+TRIFLING_SHARE = 0.01  # What a filter sets aside meets the slow codes only if it is more.
 SLACK_BITS = 128  # On a tiny input, the framing alone can decide.
 
 

@@ -199,14 +199,18 @@ def apply_filter(
     if filtering.entry is None:
         return stages, data
     filtered, side = filtering.entry.load().split(data, filtering.settings)
-    return (*stages, stage_for(filtering.entry, side, scope)), filtered
+    return (*stages, stage_for(filtering.entry, side, scope, len(data))), filtered
 
 
-def stage_for(entry: TransformEntry, side: SideInfo, scope: Scope = _DEFAULT) -> Stage:
-    """Find a hypothesis for each string that was set aside."""
+def stage_for(
+    entry: TransformEntry, side: SideInfo, scope: Scope = _DEFAULT, size_bytes: int = 0
+) -> Stage:
+    """Find a hypothesis for each string that was set aside from an input of this size."""
     winners = []
     for string in side.layout:
         contest = Contest(replace(scope, codes=scope.side_codes, order=None, part=None))
-        contest.enter(string, (), BYTES)
+        is_trifle = len(string) < policy.TRIFLING_SHARE * size_bytes
+        spared = contest.scope.repeat_finders if is_trifle else ()
+        contest.enter(string, (), BYTES, among=[c for c in scope.side_codes if c not in spared])
         winners.append(contest.winner())
     return Stage(entry, side, tuple(winners))

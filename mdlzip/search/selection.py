@@ -189,7 +189,7 @@ def _enter_shortened(
             if len(filtered) >= len(data) * (1 - policy.NEGLIGIBLE):
                 scope.dropper(stages)(proposal, "it removes next to nothing")
                 continue
-            longer = (*stages, stage_for(entry, side, scope))
+            longer = (*stages, stage_for(entry, side, scope, len(data)))
             by_view = not stages and _enter_views(contest, filtered, longer)
             _enter_shortened(contest, filtered, longer, filters[place + 1 :], outdone or by_view)
             trusted = (scope.hasty or len(data) > policy.TRUSTED_BYTES) and not scope.extreme
