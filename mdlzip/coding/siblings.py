@@ -92,6 +92,11 @@ class Siblings:
             self._shared[name] = work_out()
         return self._shared[name]
 
+    def forget(self) -> None:
+        """Let go of the values, and of all that was worked out from them."""
+        for held in (self.values, self._records, self._counts, self._shared):
+            held.clear()
+
     def length(self, index: int) -> int:
         rows = self.columns[self._model[index]].rows
         if isinstance(rows, int):

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from math import inf
+
+import numpy as np
 
 from mdlzip.coding.siblings import Place, Siblings
 from mdlzip.coding.symbols import Shape, Symbols
@@ -21,14 +24,28 @@ def fit_columns(siblings: Siblings, scope: Scope) -> tuple[Leaf, ...]:
     code, *_ = scope.taking("integers")
     earlier, leaves = set[int](), []
     for index in code.load().arrange(siblings):
-        values = siblings.values[index]
-        symbols = Symbols(values, Shape.column(len(values), Place(siblings, index, earlier)))
-        fit = code.load().fit(symbols, scope.order)
-        assert fit
-        leaves.append(Leaf(index, symbols, code, fit))
+        leaves.append(_fitted(Place(siblings, index, earlier), code, scope.order))
         earlier.add(index)
+    siblings.forget()
+    for place, leaf in enumerate(leaves):  # They are held while the rivals are priced.
+        leaves[place] = replace(leaf, symbols=_narrowed(leaf.symbols))
     least_bits = max(policy.RIVALS_BITS, policy.RIVALS_SHARE * sum(leaf.bits for leaf in leaves))
     return challenge(leaves, scope, 0 if scope.extreme else least_bits)
+
+
+def _fitted(place: Place, code: CodeEntry, order: int | None) -> Leaf:
+    values = place.siblings.values[place.index]
+    symbols = Symbols(values, Shape.column(len(values), place))
+    fit = code.load().fit(symbols, order)
+    assert fit
+    assert fit.coded is not None  # So writing it will need no sibling.
+    return Leaf(place.index, symbols, code, fit)
+
+
+def _narrowed(symbols: Symbols) -> Symbols:
+    most = max(int(symbols.values.max(initial=0)), -int(symbols.values.min(initial=0)))
+    dtype = np.min_scalar_type(-min(most + 1, 1 << 63))
+    return Symbols(symbols.values.astype(dtype, copy=False), symbols.shape)
 
 
 def challenge(leaves: Iterable[Leaf], scope: Scope, least_bits: float = 0) -> tuple[Leaf, ...]:

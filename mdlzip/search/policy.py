@@ -75,7 +75,7 @@ CLEAR_LEAD = 0.03
 def view_starts(size_bytes: int, sets_aside: bool) -> list[tuple[int, bool]]:
     """Each one's size, and whether the quick codes alone are to judge it."""
     starts = [(_SHORT_START, True)] * (not sets_aside)
-    return starts + [(_LONG_START, False)] * (_LONG_START < _LARGEST_SHARE * size_bytes)
+    return starts + [(_LONG_START, False)] * (_LARGEST_SHARE * size_bytes > _LONG_START)
 
 
 # --- Filters
@@ -136,7 +136,9 @@ def least_bits(sizes: Sequence[int], prices: Sequence[float], size_bytes: int) -
     if len(sizes) > 1:
         shown = (rate * sizes[0] / prices[0]) ** (1 / log2(sizes[1] / sizes[0]))
         learning = min(max(shown, _FASTEST_LEARNING), _SLOWEST_LEARNING)
-    return float((1 - _SAMPLING_ERROR) * rate * size_bytes * learning ** log2(size_bytes / sizes[-1]))
+    return float(
+        (1 - _SAMPLING_ERROR) * rate * size_bytes * learning ** log2(size_bytes / sizes[-1])
+    )
 
 
 def doubting_samples(size_bytes: int) -> list[int]:

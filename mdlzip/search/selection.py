@@ -94,6 +94,7 @@ def _enter_splitter(
         split = entry.load().split(data, hint)
         siblings = Siblings(entry.load()(split.side, split.parts).columns)
         siblings.values.update(split.values)
+        split.values.clear()
         leaves = fit_columns(siblings, scope)
         parts = []
         for number, part in enumerate(split.parts):

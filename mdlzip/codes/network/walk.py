@@ -281,7 +281,11 @@ def decode(plan: Plan, tables: Tables, source: BitReader, shape: Shape) -> Integ
 
 @step
 def _take(
-    coder: rc.Coder, words: Words, lookup: tuple[Integers, Integers, Integers], cell: int, count: int
+    coder: rc.Coder,
+    words: Words,
+    lookup: tuple[Integers, Integers, Integers],
+    cell: int,
+    count: int,
 ) -> tuple[rc.Coder, int]:
     """The next token's place. A cell's favourite is tried first, which is thrice as quick."""
     first_entries, cumulative, favourites = lookup
@@ -293,7 +297,11 @@ def _take(
     start = i64(cumulative[u64(entry)])
     frequency = i64(cumulative[u64(entry + 1)]) - start
     if frequency > _FAVOURITE:
-        favourites[cell, 0], favourites[cell, 1], favourites[cell, 2] = start, frequency, entry - first
+        favourites[cell, 0], favourites[cell, 1], favourites[cell, 2] = (
+            start,
+            frequency,
+            entry - first,
+        )
     return coder, entry - first
 
 
