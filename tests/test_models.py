@@ -79,11 +79,11 @@ def test_any_other_data_decodes_or_is_refused(name):
         values = chain(600, 5, 2, seed, concentration=0.1)
         symbols = as_symbols([values[:400]], 5)
         model = through_bits(CODES[name].load().fit(symbols, None).model, symbols.shape)
-        for other in (values[:100], values[400:], rng.integers(0, 5, 30).tolist()):
+        for other in (values[:100], values[:400], values[400:], rng.integers(0, 5, 30).tolist()):
             with suppress(UnsuitableError):
                 assert_codes(model, model, as_symbols([other], 5))
                 coded += 1
-    assert coded >= 20
+    assert coded >= (20 if name == "aligned" else 40)  # Its copies fix the data's length.
 
 
 def test_a_curve_codes_other_points_and_an_outlier_only_if_it_has_an_escape():
@@ -111,7 +111,7 @@ def test_a_reader_can_say_what_theta_is(name):
         out, code = BitWriter(), CODES[name].load()
         code.fit(symbols, order).model.write(out)
         code.read(source := BitReader(out.tobytes()), symbols.shape)
-        return source.fields()[-1].meaning()
+        return source.fields(source.position)[-1].meaning()
 
     coin = as_symbols([[0, 0, 0, 1] * 2500], 2)
     coin = Symbols(coin.values, replace(coin.shape, alphabet=np.frombuffer(b"\x1bH", np.uint8)))

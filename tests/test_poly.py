@@ -131,14 +131,14 @@ def test_an_exact_polynomial_on_a_regular_x_costs_the_same_at_any_length():
     "row", ["{:.3f},{:.3f}\n", "{1:.1f}\n", "{!r},{!r}\n", "{:.18e} {:.18e}\n"]
 )
 @pytest.mark.parametrize("scattered", [False, True])
-def test_the_default_picks_poly_and_beats_xz_and_sorted(row, scattered):
+def test_the_default_matches_poly_and_beats_xz_and_sorted(row, scattered):
     x, y = planted(n=2000)
     if scattered:
         x = np.sort(np.random.default_rng(1).uniform(-5, 5, 2000))
         y = np.polyval(CUBIC[::-1], x) + planted([0], n=2000)[1]
     data = save(row, x, y)
     blob = mdlzip.compress(data, raw=True)
-    assert mdlzip.describe(blob, raw=True)["code"] == "poly"
+    assert len(blob) <= len(mdlzip.compress(data, code="poly", raw=True))
     assert len(blob) < len(lzma.compress(data, preset=9))
     assert len(blob) < len(mdlzip.compress(data, code="sorted", raw=True))
 

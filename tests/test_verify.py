@@ -54,6 +54,8 @@ def force_the_order(code, order):
 def lengthen_elias_words(patch):
     write, read = BitWriter.gamma, BitReader.gamma
     patch.setattr(BitWriter, "gamma", lambda out, k: (out.uint(0, 1), write(out, k)))
+    natural = BitWriter.natural  # It writes its own Elias word, in one go.
+    patch.setattr(BitWriter, "natural", lambda out, k: (out.uint(0, 1), natural(out, k)))
     patch.setattr(BitReader, "gamma", lambda source, most: source.skip(1) or read(source, most))
 
 

@@ -37,8 +37,6 @@ def code_rounds(shape: Shape, two_part: bool) -> list[Round]:
     """The last has many short pieces, so that no compressible stretch is overlooked."""
     lenience = 4 if two_part and shape.m <= SMALL_ALPHABET else 1
     first = Round(1 << 14, 4, lenience * _WIDE_MARGIN)
-    if lenience == 1:  # On a short block, the sample must not take longer than the winner does.
-        first = first._replace(size=min(max(shape.n // 16, 1 << 12), first.size))
     if not two_part:  # These are slow and have no part one, so a short sample judges them well.
         first = Round(min(max(shape.n // 64, 1 << 12), first.size), 4, _NARROW_MARGIN)
     second = Round(1 << 17, 256, lenience * _NARROW_MARGIN)
@@ -74,8 +72,8 @@ CLEAR_LEAD = 0.03
 
 def view_starts(size_bytes: int, sets_aside: bool) -> list[tuple[int, bool]]:
     """Each one's size, and whether the quick codes alone are to judge it."""
-    starts = [(_SHORT_START, True)] * (not sets_aside)
-    return starts + [(_LONG_START, False)] * (_LARGEST_SHARE * size_bytes > _LONG_START)
+    starts = ((_SHORT_START, True), (_LONG_START, False))[sets_aside:]
+    return [(size, quick) for size, quick in starts if size < _LARGEST_SHARE * size_bytes]
 
 
 # --- Filters

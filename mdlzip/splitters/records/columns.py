@@ -24,6 +24,8 @@ _UNUSUAL = np.array(
     ],
     np.uint8,
 )
+# Text may have a few kinds of control byte: separators, and the high bytes of UTF-16.
+_CONTROLS, _MOST_CONTROLS = [*range(9), *range(14, 32)], 4
 _PIECES, _PIECE_LINES, _PIECE_BYTES = 4, 12, 1 << 16
 # The share of lines that must have one number of cells. Spaces and colons are common in any text.
 _USUAL_SHARE, _UNUSUAL_SHARE = 0.6, 0.9
@@ -51,8 +53,9 @@ def _find_separator(data: Bytes, least_share: float) -> list[Hint]:
     counts = counts[: _count_marks(data, counts)]
     if len(counts) < _FEWEST_LINES or counts[:, ord("{")].all():
         return []
-    choices = (USUAL_SEPARATORS, least_share), (_UNUSUAL, _UNUSUAL_SHARE)
-    for marks, share in choices[: 1 if counts[:, 0].any() else 2]:  # Binary data has any mark.
+    if np.count_nonzero(counts[:, _CONTROLS].any(axis=0)) > _MOST_CONTROLS:
+        return []
+    for marks, share in ((USUAL_SEPARATORS, least_share), (_UNUSUAL, _UNUSUAL_SHARE)):
         by_mark = counts[:, marks]
         usual = np.sort(by_mark, axis=0)[len(counts) // 2]
         shares = (by_mark == usual).mean(axis=0) * (usual > 0) * (usual < MAX_COLUMNS)
