@@ -126,6 +126,7 @@ _SAMPLING_ERROR = 0.04
 # A stretch this long costs next to nothing the second time. Two samples show what short repeats
 # are worth, and then only the longer count.
 REPEAT_LENGTH, LONG_REPEAT_LENGTH = 32, 256
+PIECES = 4, 16  # Of each sample. Few would miss the cheap stretches of a mixed block.
 
 
 def least_bits(sizes: Sequence[int], prices: Sequence[float], size_bytes: int) -> float:

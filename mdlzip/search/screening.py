@@ -157,7 +157,7 @@ def hopeful(
     for size, length in zip(policy.doubting_samples(len(data)), lengths, strict=False):
         if best_bits == inf or not prices:
             break
-        sample = pieces(data, size)
+        sample = pieces(data, size, policy.PIECES[len(sizes)])
         sizes.append(sum(map(len, sample)))
         novelty = cache(partial(_novelty, data, sample, length))
         for proposal, own in list(prices.items()):

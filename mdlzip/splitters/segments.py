@@ -21,8 +21,9 @@ from mdlzip.views.interface import SideInfo, check_size
 # Stretches without structure go together if they differ by less than this many bits a byte. What
 # they share in words and phrases is then worth more than models of their own.
 _AKIN_BITS = 1.0
-# So small a share of a block cannot repay a second search: if all is plain, and if not.
-_SLIGHT_SHARES = 0.1, 0.01
+# Beside the largest group, these shares of a block repay a second search: what is plain, what has
+# structure, and anything that would spoil the largest one's structure.
+_PLAIN_SHARE, _STRUCTURED_SHARE, _SPOILING_SHARE = 0.1, 0.03, 0.01
 _RANGES_NAMED = 3
 
 
@@ -36,10 +37,7 @@ class Segments(Splitter):
         if len(data) < 4 * SHORTEST_STRETCH or len(stretches := find_stretches(data)) < 2:
             return []
         groups = _group(data, stretches)
-        largest = max(groups, key=_Group.size)
-        others = [group for group in groups if group is not largest]
-        has_structure = any(group.structure for group in groups)
-        if sum(map(_Group.size, others)) <= _SLIGHT_SHARES[has_structure] * len(data):
+        if not _is_mixed(groups, len(data)):
             return []
         part_of = {s: part for part, group in enumerate(groups) for s in group.stretches}
         listed: list[int] = []
@@ -115,6 +113,14 @@ def _group(data: Bytes, stretches: list[Stretch]) -> list[_Group]:
         groups.remove(gone)
         apart = {p: _apart_bits(*p) if kept in p else b for p, b in apart.items() if gone not in p}
     return groups
+
+
+def _is_mixed(groups: list[_Group], size_bytes: int) -> bool:
+    largest, *others = sorted(groups, key=_Group.size, reverse=True)
+    share = sum(group.size() for group in others) / size_bytes
+    structured = sum(group.size() for group in others if group.structure) / size_bytes
+    least_share = _SPOILING_SHARE if largest.structure else _PLAIN_SHARE
+    return share > least_share or structured > _STRUCTURED_SHARE
 
 
 def _apart_bits(one: _Group, other: _Group) -> float:

@@ -75,7 +75,7 @@ def find_element(data: Bytes) -> tuple[Element, int] | None:
     starts = np.arange(1, 2 * _PIECES, 2) * (len(data) - reach) // (2 * _PIECES) & -8
     sample = data[starts[:, None] + np.arange(_PIECE_BYTES)]
     counts = histogram(sample.ravel(), 256)
-    if counts[32:127].sum() + counts[9:14].sum() > _TEXT_SHARE * sample.size:
+    if _text_bytes(counts) > _TEXT_SHARE * sample.size:
         return None
     unlike = unlikeness(data, _LONGEST_ROW)[1:]
     row_bytes = 1 + int((unlike <= 1.08 * unlike.min()).argmax())
@@ -108,6 +108,14 @@ def find_element(data: Bytes) -> tuple[Element, int] | None:
             kind=SIGNED if near_zero > near_middle or width == 3 else UNSIGNED
         )
     return element, phase
+
+
+def _text_bytes(counts: Integers) -> int:
+    """Printable ASCII, and UTF-8 if it has about as many trailing bytes as its leads ask for."""
+    leads = np.add.reduceat(counts[:0xF5], [0xC2, 0xE0, 0xF0])
+    trailing, asked = counts[0x80:0xC0].sum(), leads @ [1, 2, 3]
+    is_utf8 = abs(trailing - asked) <= _PIECES and not counts[0xF5:].any()
+    return int(counts[32:127].sum() + counts[9:14].sum() + (trailing + leads.sum()) * is_utf8)
 
 
 def _are_floats(eights: Bytes) -> Integers:
