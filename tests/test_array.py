@@ -129,6 +129,7 @@ def gappy(values):
     ("values", "words"),
     [
         (walk().round(2), "2 decimals"),
+        ((walk(step=900).round() / 16).astype("f4"), "steps of 625"),
         (walk().round(1).astype("f4").astype("f8"), "1 decimals, float32"),
         (walk(step=40).astype("i8") * 3600 + 7, "steps of 3600"),
         (np.random.default_rng(0).random(40)[walk().astype(int) % 40], "(levels)"),

@@ -72,15 +72,15 @@ def find_decimals(sample: Integers, float_bytes: int, places: int = 0) -> Units:
     best_bits -= _LEAST_GAIN_BITS
     singles = [0, 1][: float_bytes // 4] if float_bytes else [places + 1]
     for single in singles:
-        errors = sample - spell(
-            unspell(sample, _PLACES, single, float_bytes), _PLACES, single, float_bytes
-        )
-        bits = _PLACES[:, 0] * log2(10) + _remainder_bits(errors) + (single > 0)
+        whole = unspell(sample, _PLACES, single, float_bytes)
+        errors = sample - spell(whole, _PLACES, single, float_bytes)
+        # Binary fractions, such as sixteenths, are decimals with a factor of five for each place.
+        are_binary = ~(whole % 5**_PLACES).any(axis=1) & (float_bytes > 0)
+        bits = _PLACES[:, 0] * np.where(are_binary, 1, log2(10))
+        bits += _remainder_bits(errors) + (single > 0)
         if bits.min() < best_bits:
-            best, best_bits = (
-                Units(float_bytes, decimals=int(bits.argmin()) + 1, single=single),
-                bits.min(),
-            )
+            best = Units(float_bytes, decimals=int(bits.argmin()) + 1, single=single)
+            best_bits = bits.min()
         if single == 0 and float_bytes == 8 and best.decimals > 4:
             singles.append(best.decimals)  # It may have been a float32 before it was printed.
     return best
