@@ -137,7 +137,16 @@ def gappy(values):
         (gappy((walk(50, 90) + walk(40)[:, None]).round(1).ravel()), "(exceptions)"),
         (np.frombuffer(sound(1500), "<i2"), "field 2"),
     ],
-    ids=["decimals", "float32", "factor", "levels", "gaps", "image with gaps", "rows"],
+    ids=[
+        "decimals",
+        "sixteenths",
+        "float32",
+        "factor",
+        "levels",
+        "gaps",
+        "image with gaps",
+        "rows",
+    ],
 )
 def test_units_are_found(values, words):
     found = round_trip(values.tobytes(), symbols="array")
