@@ -49,7 +49,7 @@ def rivalry_samples(n: int) -> list[int]:
 
     The judge gains more from length than it does, so what trails on a sample trails on the whole.
     """
-    sizes = (1 << 15, n // 16) if n >= 1 << 21 else (1 << 15,)
+    sizes = (1 << 15, min(n // 16, 1 << 18)) if n >= 1 << 21 else (1 << 15,)
     return [size for size in sizes if size <= _LARGEST_SHARE * n]
 
 
@@ -119,7 +119,7 @@ def filter_margin(leader: Sample, scale: float) -> float:
 GLANCE_BYTES = 1 << 14
 # The bits a byte fall at most to this share each time that the size doubles, repeats aside. On
 # prose it is 0.95.
-_LEARNING = 0.93
+_LEARNING = 0.91
 # Where two samples show that share, it is taken as shown, within these bounds.
 _FASTEST_LEARNING, _SLOWEST_LEARNING = 0.85, 0.99
 _SAMPLING_ERROR = 0.04
@@ -158,4 +158,6 @@ RIVALS_BITS, RIVALS_SHARE = 2000, 0.1
 
 # --- Refined codes
 
+# They see more of what parts share, and try the whole too if it trailed by less than this.
+WHOLE_MARGIN = 0.2
 EVERY_VIEW_BYTES = 1 << 12  # Up to this, even the slow codes try every view.

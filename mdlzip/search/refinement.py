@@ -21,7 +21,7 @@ from mdlzip.registry import (
 from mdlzip.search import policy
 from mdlzip.search.leaves import challenge
 from mdlzip.search.pricing import TWO_PART, Contest, Scope, Stages, apply_filter
-from mdlzip.search.screening import UNFILTERED, Filtering, screen_filters
+from mdlzip.search.screening import UNFILTERED, Filtering, hopeful, screen_filters
 from mdlzip.search.selection import (
     enter_named,
     part_scope,
@@ -58,11 +58,15 @@ def _refine(
     scope = contest.scope
     if isinstance(guide, Branch):
         contest.consider(_refined_branch(guide, scope))
-        drop = scope.dropper(())
-        if chain or not screen_filters(data, [UNFILTERED], scope.judge, contest.best_bits, drop):
+        drop, split_bits = scope.dropper(()), guide.bits
+        if chain or (
+            guide.leaves and not hopeful(data, [UNFILTERED], scope.judge, split_bits, drop)
+        ):
             return
         unsplit = [entry for entry in scope.transforms if not isinstance(entry, SplitterEntry)]
         guide = shortest(data, replace(scope, codes=TWO_PART, transforms=unsplit, part=None))
+        if guide.bits > split_bits * (1 + policy.WHOLE_MARGIN):
+            return
     if chain or not guide:
         enter_named(contest, data, chain or [BYTES])
     else:

@@ -153,7 +153,7 @@ def hopeful(
 ) -> list[Filtering]:
     """Those after which `code` might yet beat `best_bits`, by a glance and then a longer look."""
     prices: dict[Filtering, list[float]] = {proposal: [] for proposal in proposals}
-    sizes, lengths = [], (policy.REPEAT_LENGTH, policy.LONG_REPEAT_LENGTH)
+    sizes, lengths = list[int](), (policy.REPEAT_LENGTH, policy.LONG_REPEAT_LENGTH)
     for size, length in zip(policy.doubting_samples(len(data)), lengths, strict=False):
         if best_bits == inf or not prices:
             break

@@ -120,7 +120,8 @@ def _enter_whole(contest: Contest, data: Bytes, stages: Stages) -> None:
     filters = _among(scope, FilterEntry)
     sampled = [entry for entry in filters if entry.sample is not Sample.NOTHING]
     unsampled = [entry for entry in filters if entry.sample is Sample.NOTHING]
-    split_bits = _bits_to_screen_against(contest, len(data))
+    # No sample shows how much mere parts have in common, so only columns rule the whole out.
+    split_bits = contest.best_bits if _has_columns(contest) else inf
     if not stages and _enter_views(contest, data, stages):
         if not contest.is_settled(len(data)):
             _enter_shortened(contest, data, stages, unsampled, outdone=True)
@@ -142,13 +143,6 @@ def _enter_whole(contest: Contest, data: Bytes, stages: Stages) -> None:
         _enter_repeat_finders(contest, data, stages)
 
 
-def _bits_to_screen_against(contest: Contest, size_bytes: int) -> float:
-    """A splitter's price, unless it cut a short block into mere parts, whose likeness is lost."""
-    if not isinstance(contest.best, Branch):
-        return inf
-    return contest.best_bits if contest.best.leaves or size_bytes > policy.TRUSTED_BYTES else inf
-
-
 def _has_columns(contest: Contest) -> bool:
     """Then only a code that sees distant context is a rival, unless nothing is screened."""
     best = contest.best
@@ -159,7 +153,8 @@ def _enter_repeat_finders(contest: Contest, data: Bytes, stages: Stages) -> None
     """Price only the codes that find repeats, unless a splitter is out of their reach."""
     scope = contest.scope
     codes = [code for code in scope.repeat_finders if code in scope.codes_after(stages)]
-    if _bits_to_screen_against(contest, len(data)) < inf and not scope.extreme:
+    is_long = len(data) > policy.TRUSTED_BYTES and not scope.extreme
+    if _has_columns(contest) or (is_long and isinstance(contest.best, Branch)):
         codes = [c for c in codes if c.specialist or _may_beat(contest, data, stages, c)]
         codes = [c for c in codes if not (c.specialist and _has_columns(contest))]
     contest.enter(data, stages, BYTES, among=codes)
