@@ -12,6 +12,7 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 import mdlzip
+from bench.findings import findings
 from bench.inputs import awkward, files_by_kind, text_of, typed
 from bench.rivals import records, rivals
 from bench.tools import (
@@ -277,6 +278,7 @@ SUITES = {
         every,
         interfaces,
         analysis,
+        findings,
         scaling,
         startup,
     )
