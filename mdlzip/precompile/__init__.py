@@ -29,8 +29,11 @@ def compile_default(folder: Path) -> int:
 def _fill(shelf: store.Shelf, scope: str) -> int:
     names = list(SAMPLES)
     workers = min(len(names), _WORKERS_PER_CORE * thread_count(None))
-    command = [sys.executable, "-P", "-m", __name__, scope, str(shelf.folder), shelf.target]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "NUMBA_DISABLE_JIT": "0"}
+    # The path is set after start-up, since pip's build environment prunes what PYTHONPATH gives.
+    start = f"import runpy, sys; sys.path[:] = {list(map(str, sys.path))!r}; "
+    start += f"runpy.run_module({__name__!r}, run_name='__main__')"
+    command = [sys.executable, "-P", "-c", start, scope, str(shelf.folder), shelf.target]
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "0"}
 
     def work(first: int) -> list[str]:
         worker = subprocess.run(
