@@ -14,7 +14,7 @@ from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.codes.room import write_stream
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
-from mdlzip.coding.frequencies import accumulate
+from mdlzip.coding.frequencies import accumulate_rows
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import prefetch
@@ -104,14 +104,8 @@ def _count(
 def _intervals(weights: Integers) -> Integers:
     """A row of m + 1 bounds for each context, flat."""
     cumulative = np.empty(weights.size + len(weights) + rc.OVERREAD, np.uint32)
-    _accumulate_rows(weights, cumulative)
+    accumulate_rows(weights, cumulative)
     return cumulative
-
-
-@kernel
-def _accumulate_rows(weights: Integers, cumulative: Integers) -> None:
-    for context in range(len(weights)):
-        accumulate(weights[context], cumulative[context * (weights.shape[1] + 1) :])
 
 
 @kernel

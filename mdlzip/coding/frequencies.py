@@ -1,8 +1,26 @@
 """From a model's weights to the coder's integer intervals."""
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from mdlzip.arrays import Integers, i64
 from mdlzip.coding.range_coder import TOTAL
-from mdlzip.kernels import step
+from mdlzip.kernels import kernel, step
+
+
+def intervals_for(weights: Integers, dtype: DTypeLike = np.int64) -> Integers:
+    """The bounds that `accumulate` gives, along the last axis of `weights`."""
+    *others, m = weights.shape
+    bounds = np.empty((*others, m + 1), dtype)
+    accumulate_rows(weights.reshape(-1, m), bounds.ravel())
+    return bounds
+
+
+@kernel
+def accumulate_rows(weights: Integers, cumulative: Integers) -> None:
+    """`cumulative` is flat, and gets one more bound for each row than that has weights."""
+    for row in range(len(weights)):
+        accumulate(weights[row], cumulative[row * (weights.shape[1] + 1) :])
 
 
 @step

@@ -11,13 +11,14 @@ import numpy as np
 
 from mdlzip.arrays import Bytes, Floats, Integers, i64
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.frequencies import intervals_for
 from mdlzip.errors import ModelError
 from mdlzip.kernels import kernel
 from mdlzip.limits import MAX_ALPHABET, MAX_BLOCK_BYTES
 from mdlzip.message import Outline
 from mdlzip.shared import spelling
 from mdlzip.shared.interface import SharedModel, identity_of
-from mdlzip.shared.stepwise import SYMBOL_WORK, Stream, intervals_for, pasts
+from mdlzip.shared.stepwise import SYMBOL_WORK, Stream, pasts
 from mdlzip.views.interface import check_size
 
 _WHOLE = 2.0**38  # What the weights are scaled to. Their sum must stay below 2^39.

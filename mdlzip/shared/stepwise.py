@@ -7,18 +7,10 @@ import numpy as np
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
-from mdlzip.coding.frequencies import accumulate
 from mdlzip.errors import TruncatedError
 from mdlzip.kernels import kernel
 
 SYMBOL_WORK = 3_000  # In the units of `Budget`. What the model itself takes is its owner's affair.
-
-
-def intervals_for(weights: Integers) -> Integers:
-    """The bounds of each symbol's interval. The weights are as `accumulate` takes them."""
-    bounds = np.empty(len(weights) + 1, np.int64)
-    _accumulate(weights, bounds)
-    return bounds
 
 
 def pasts(values: Integers) -> Iterator[Integers]:
@@ -58,11 +50,6 @@ class Stream:
     def finish_reading(self) -> None:
         assert self._source
         rc.finish_decoder(tuple(self._coder), self._words, self._source)
-
-
-@kernel
-def _accumulate(weights: Integers, bounds: Integers) -> None:
-    accumulate(weights, bounds)
 
 
 @kernel

@@ -15,12 +15,13 @@ from mdlzip.analysis.models.counts import Level, contexts_along
 from mdlzip.analysis.wording import encoded
 from mdlzip.arrays import Bytes, Integers
 from mdlzip.coding.bits import BitReader, BitWriter
+from mdlzip.coding.frequencies import intervals_for
 from mdlzip.errors import DamagedError, MdlzipError, ModelError
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.message import Outline
 from mdlzip.shared import spelling
 from mdlzip.shared.interface import SharedModel, identity_of
-from mdlzip.shared.stepwise import SYMBOL_WORK, Stream, intervals_for
+from mdlzip.shared.stepwise import SYMBOL_WORK, Stream
 from mdlzip.views.interface import check_size
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.coding import range_coder as rc
-from mdlzip.coding.frequencies import accumulate
+from mdlzip.coding.frequencies import intervals_for
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import bit_length
 
@@ -21,15 +21,7 @@ class Tables(NamedTuple):
 
 
 def bounds_of(rows: list[Integers]) -> Integers:
-    bounds = np.empty((len(rows), len(rows[0]) + 1), np.int64)
-    _accumulate(np.maximum(rows, 1), bounds)
-    return bounds
-
-
-@kernel
-def _accumulate(weights: Integers, bounds: Integers) -> None:
-    for row in range(len(weights)):
-        accumulate(weights[row], bounds[row])
+    return intervals_for(np.maximum(rows, 1))
 
 
 @step

@@ -7,7 +7,7 @@ import numpy as np
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.codes.mixture.distributions import MASS_BITS
 from mdlzip.coding import range_coder as rc
-from mdlzip.coding.frequencies import accumulate
+from mdlzip.coding.frequencies import intervals_for
 from mdlzip.coding.symbols import Shape
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import bit_length
@@ -45,16 +45,7 @@ def first_beliefs(shares: Integers, rows: Rows) -> Integers:
 
 def intervals(weights: Integers) -> Integers:
     """From weights[class, context, token] to cumulative[context, token, class]."""
-    classes, contexts, m = weights.shape
-    cumulative = np.empty((classes * contexts, m + 1), np.int32)
-    _accumulate(weights.reshape(-1, m), cumulative)
-    return cumulative.T.reshape(m + 1, classes, contexts).transpose(2, 0, 1).copy()
-
-
-@kernel
-def _accumulate(weights: Integers, cumulative: Integers) -> None:
-    for row in range(len(weights)):
-        accumulate(weights[row], cumulative[row])
+    return intervals_for(weights, np.int32).transpose(1, 2, 0).copy()
 
 
 @step

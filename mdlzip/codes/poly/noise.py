@@ -16,7 +16,7 @@ from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.codes.room import write_stream
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
-from mdlzip.coding.frequencies import accumulate
+from mdlzip.coding.frequencies import intervals_for
 from mdlzip.coding.varints import fold, unfold
 from mdlzip.kernels import kernel, step
 
@@ -113,9 +113,7 @@ class Noise:
         """The bits within a bin, and the intervals of bins 0, −1, 1, −2, … and of the escape."""
         low_bits, weights = _normal(self.scale)
         escape = max(int(weights.sum()) >> self.rarity - 1, 1) if self.rarity else 0
-        cumulative = np.empty(len(weights) + 2, np.uint32)
-        _accumulate(np.append(weights, escape), cumulative)
-        return low_bits, cumulative
+        return low_bits, intervals_for(np.append(weights, escape), np.uint32)
 
 
 @cache
@@ -158,11 +156,6 @@ def _tallied(residuals: Integers, scale: int) -> tuple[Integers, int]:
     low_bits, weights = _normal(scale)
     counts = np.zeros(len(weights) + 1, np.int64)
     return counts, _tally(residuals, low_bits, counts)
-
-
-@kernel
-def _accumulate(weights: Integers, cumulative: Integers) -> None:
-    accumulate(weights, cumulative)
 
 
 @step
