@@ -15,7 +15,7 @@ from mdlzip.cli.program import run
 from mdlzip.coding.recurrence import recurrence
 from mdlzip.registry import BYTES, CODES, FILTERS
 from mdlzip.search.pricing import filterings
-from mdlzip.search.screening import UNFILTERED, screen_codes, screen_filters
+from mdlzip.search.screening import UNFILTERED, hopeful, roughly_best, screen_codes, screen_filters
 
 FOUR = [CODES[name] for name in ("stored", "markov", "tree", "sorted")]
 
@@ -32,9 +32,10 @@ def codes_kept(symbols):
 
 
 def filters_kept(data, best_bits=inf):
-    array, dropped = as_array(data), {}
+    array, dropped, judge = as_array(data), {}, CODES["sorted"]
     proposals = [UNFILTERED, *filterings(array, [FILTERS["stride"]])]
-    kept = screen_filters(array, proposals, CODES["sorted"], best_bits, dropped.__setitem__)
+    kept = roughly_best(array, proposals, drop := dropped.__setitem__)
+    kept = screen_filters(array, hopeful(array, kept, judge, best_bits, drop), judge, drop)
     assert {*kept, *dropped} == set(proposals)
     return kept
 
@@ -95,6 +96,14 @@ def trace(caplog, data, **options):
         return mdlzip.compress(data, raw=True, **options), caplog.text
 
 
+def changed_rows():
+    """Each row is the one before with a few bytes changed, which suits copies."""
+    rng, rows = np.random.default_rng(0), [np.frombuffer(noise(50), np.uint8)]
+    for _ in range(4000):
+        rows.append(np.where(rng.random(50) < 0.2, rng.integers(256, size=50), rows[-1]))
+    return b"".join(row[: rng.integers(40, 50)].astype(np.uint8).tobytes() for row in rows)
+
+
 def fasta(letters):
     return b">one\n" + b"".join(letters[at : at + 60] + b"\n" for at in range(0, len(letters), 60))
 
@@ -105,7 +114,9 @@ def fasta(letters):
         (lambda: prose(200_000), r"markov: dropped: .* on a sample of 16,384"),
         (lambda: prose(9000), r"aligned: dropped: by its own look at the data"),
         (lambda: noise(9000) * 2, r"dropped: it gave up, as it could not beat \d+ bits"),
-        (lambda: prose(9000), r"bits: dropped: [\d.]+ bits a byte against [\d.]+ on the first"),
+        (lambda: prose(9000), r"bits: dropped: [\d.]+ bits a byte on a sample of 4,096, against"),
+        (changed_rows, r"sorted: dropped: \d+ bits against \d+ on a sample of 32,768"),
+        (lambda: prose(90_000) + noise(90_000), r"bytes: dropped: the parts have next to nothing"),
         (lambda: fasta(bases(200_000)), r"bytes: dropped: a view has a clear lead"),
         (lambda: noise(600_000) * 2, r"bytes: dropped: a filter is trusted"),
         (lambda: delimited(sales(6000)), r"unfiltered: dropped: by a sample, it would take"),

@@ -78,12 +78,12 @@ def test_an_archive_costs_about_what_its_members_do(members, pack):
     assert found.message_bits <= shortest(as_array(data), Scope(transforms=uncut)).bits
 
 
-def test_the_whole_is_priced_in_full_against_mere_parts(caplog):
-    """No sample shows that the end of this block is its start again, in pieces."""
-    text, noise = prose(500_000), np.random.default_rng(0).bytes(150_000)
-    pieces = [text[at : at + 200] for at in range(0, len(text), 200)]
+def test_the_whole_is_priced_in_full_against_parts_with_something_in_common(caplog):
+    """No sample shows that the end of this block is its start again, in pieces amid noise."""
+    text, filler = prose(300_000), noise(900_000)
+    pieces = [text[at : at + 200] + filler[3 * at :][:600] for at in range(0, len(text), 200)]
     with caplog.at_level("DEBUG", "mdlzip"):
-        size = len(mdlzip.compress(data := text + noise + b"".join(reversed(pieces))))
+        size = len(mdlzip.compress(data := text + b"".join(reversed(pieces))))
     assert any(line.startswith("segments: ") for line in caplog.messages)
     assert any(re.match(r"[\w+]*bytes sorted: (\d|dropped: it gave)", m) for m in caplog.messages)
     assert size <= len(mdlzip.compress(data, code="sorted"))

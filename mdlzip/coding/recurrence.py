@@ -1,5 +1,6 @@
 """How much of a block has occurred before: the one thing about it that no sample shows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,19 +23,44 @@ class Recurrence(NamedTuple):
 
 def recurrence(values: Bytes, length: int) -> Recurrence:
     """Of the stretches of `length` symbols."""
-    rarity_bits = (len(values) // _ANCHORS).bit_length()
-    seen = np.zeros(4 * _ANCHORS, np.uint64)
-    leaving = _GEARS * u64(pow(_BASE, length, 2**64))
-    new, met = _count_new(values, length, leaving, rarity_bits, seen)
+    rarity_bits = _rarity_bits(len(values))
+    new, met = _tally([values], length, rarity_bits)
     return Recurrence(min((new + 1 << rarity_bits) / len(values), 1), (met - new) / max(met, 1))
+
+
+def common_share(parts: Sequence[Bytes], length: int) -> float:
+    """Of the stretches that are new to their own part, the share that an earlier part has."""
+    rarity_bits = _rarity_bits(sum(map(len, parts)))
+    apart = sum(_tally([part], length, rarity_bits)[0] for part in parts)
+    return 1 - _tally(parts, length, rarity_bits)[0] / max(apart, 1)
+
+
+def _rarity_bits(n: int) -> int:
+    return (n // _ANCHORS).bit_length()
+
+
+def _tally(strings: Sequence[Bytes], length: int, rarity_bits: int) -> tuple[int, int]:
+    seen, leaving = np.zeros(4 * _ANCHORS, np.uint64), _GEARS * u64(pow(_BASE, length, 2**64))
+    counts = 0, 0
+    for values in strings:
+        counts = _count_new(values, length, leaving, rarity_bits, seen, counts)
+    return counts
 
 
 @kernel
 def _count_new(
-    values: Bytes, length: int, leaving: Integers, rarity_bits: int, seen: Integers
+    values: Bytes,
+    length: int,
+    leaving: Integers,
+    rarity_bits: int,
+    seen: Integers,
+    counts: tuple[int, int],
 ) -> tuple[int, int]:
-    """Of the stretches whose hash starts with so many zeros: the new ones, and all."""
-    window, new, met = u64(0), 0, 0
+    """Of the stretches whose hash starts with so many zeros: the new ones, and all.
+
+    They are added to `counts`.
+    """
+    window, (new, met) = u64(0), counts
     highest = u64(2**64 - 1) >> u64(rarity_bits)
     for i in range(len(values)):
         left = leaving[values[u64(i - length)]] if i >= length else u64(0)

@@ -1,6 +1,7 @@
 """Finding the shortest message: propose, screen, price.
 
-    selection   proposes readings of a block, and walks the tree of them
+    selection   proposes splitters, and searches each part
+    readings    proposes views and filters, for bytes in one piece
     screening   rules candidates out on samples
     pricing     fits the rest in full, and keeps the shortest
     refinement  lets the codes that learn as they go try what the two-part codes found

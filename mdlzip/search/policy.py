@@ -44,7 +44,11 @@ def code_rounds(shape: Shape, two_part: bool) -> list[Round]:
     return rounds + [second] * (6 * second.size <= shape.n)
 
 
-def rivalry_samples(n: int) -> list[int]:
+# With this lead on a sample, such a code stays ahead, and the judge is not priced.
+FINDER_LEAD = 0.12
+
+
+def duel_samples(n: int) -> list[int]:
     """A slow code that finds repeats goes on only if it beats the judge on samples of these sizes.
 
     The judge gains more from length than it does, so what trails on a sample trails on the whole.
@@ -63,17 +67,21 @@ def telling_length(m: int) -> int:
 
 # --- Views
 
-# A view is priced on a block only if it beats plain bytes on starts of these sizes. One that sets
-# something aside needs the longer to earn that back.
-_SHORT_START, _LONG_START = 1 << 10, 1 << 15
+# A view that sets nothing aside must first come within this margin of plain bytes, with the quick
+# codes on a sample. Those pay more than the others for a model.
+QUICK_MARGIN = 0.1
+_VIEW_START_BYTES = 1 << 15  # Enough to earn back what a view sets aside.
 # A lead of this much on a start, which the whole block bears out, is decisive.
 CLEAR_LEAD = 0.03
 
 
-def view_starts(size_bytes: int, sets_aside: bool) -> list[tuple[int, bool]]:
-    """Each one's size, and whether the quick codes alone are to judge it."""
-    starts = ((_SHORT_START, True), (_LONG_START, False))[sets_aside:]
-    return [(size, quick) for size, quick in starts if size < _LARGEST_SHARE * size_bytes]
+def view_glance(size_bytes: int) -> int:
+    return max(size_bytes // 256, 1 << 12)
+
+
+def view_start(size_bytes: int) -> int:
+    """A view is priced in full only if it beats plain bytes on a start of this size, if any."""
+    return _VIEW_START_BYTES * (_LARGEST_SHARE * size_bytes > _VIEW_START_BYTES)
 
 
 # --- Filters
@@ -115,29 +123,39 @@ def filter_margin(leader: Sample, scale: float) -> float:
 
 # --- One piece against many
 
-# Once a splitter has a price, a glance of this size is often enough to rule the rest out.
+# Parts have little in common if under this share of their stretches of this length recur in
+# another. The whole then gains at most about as much.
+COMMON_LENGTH, COMMON_SHARE = 12, 0.01
+
+# Once columns have a price, a glance of this size is often enough to rule the rest out.
 GLANCE_BYTES = 1 << 14
+PIECES = 4, 16  # Of each sample. Few would miss the cheap stretches of a mixed block.
+_WORTH_PRICING = 1.02  # A rival takes longer than the columns did, and must promise to repay that.
 # The bits a byte fall at most to this share each time that the size doubles, repeats aside. On
 # prose it is 0.95.
 _LEARNING = 0.91
 # Where two samples show that share, it is taken as shown, within these bounds.
-_FASTEST_LEARNING, _SLOWEST_LEARNING = 0.85, 0.99
-_SAMPLING_ERROR = 0.04
+_FASTEST_LEARNING, _SLOWEST_LEARNING = 0.85, 0.995
 # A stretch this long costs next to nothing the second time. Two samples show what short repeats
 # are worth, and then only the longer count.
-REPEAT_LENGTH, LONG_REPEAT_LENGTH = 32, 256
-PIECES = 4, 16  # Of each sample. Few would miss the cheap stretches of a mixed block.
+_REPEAT_LENGTHS = 32, 256
+# If even stretches this short are free the second time, the rest falls at most to these shares.
+_SHORT_LENGTH, _SHORT_LEARNING = 8, (0.85, 0.95)
 
 
-def least_bits(sizes: Sequence[int], prices: Sequence[float], size_bytes: int) -> float:
-    """The least that a block without repeats can be hoped to cost, from one sample or two."""
-    rate, learning = prices[-1] / sizes[-1], _LEARNING
-    if len(sizes) > 1:
+def floors(
+    sizes: Sequence[int], prices: Sequence[float], size_bytes: int
+) -> list[tuple[float, int]]:
+    """From one sample or two, the least that a block costs if no stretch of some length recurs."""
+    rate, learning, last = prices[-1] / sizes[-1], _LEARNING, len(sizes) - 1
+    if last:
         shown = (rate * sizes[0] / prices[0]) ** (1 / log2(sizes[1] / sizes[0]))
         learning = min(max(shown, _FASTEST_LEARNING), _SLOWEST_LEARNING)
-    return float(
-        (1 - _SAMPLING_ERROR) * rate * size_bytes * learning ** log2(size_bytes / sizes[-1])
-    )
+    bits = _WORTH_PRICING * rate * size_bytes
+    return [
+        (bits * _SHORT_LEARNING[last], _SHORT_LENGTH),
+        (bits * learning ** log2(size_bytes / sizes[-1]), _REPEAT_LENGTHS[last]),
+    ]
 
 
 def doubting_samples(size_bytes: int) -> list[int]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf
+from typing import TypeVar
 
 from mdlzip.arrays import Bytes
 from mdlzip.coding.symbols import Symbols
@@ -20,9 +22,17 @@ from mdlzip.registry import (
     ViewEntry,
 )
 from mdlzip.search import policy, trace
-from mdlzip.search.screening import Drop, Filtering, beats_judge, screen_codes, screen_filters
+from mdlzip.search.screening import (
+    Drop,
+    Filtering,
+    duel,
+    roughly_best,
+    screen_codes,
+    screen_filters,
+)
 from mdlzip.views.interface import SideInfo
 
+Transform = TypeVar("Transform")
 Stages = tuple[Stage, ...]
 
 TWO_PART = tuple(code for code in CODES.values() if code.two_part)
@@ -43,12 +53,19 @@ class Scope:
     def taking(self, kind: Kind) -> list[CodeEntry]:
         return [code for code in self.codes if kind in code.takes]
 
-    @property
+    def offered(self, kind: type[Transform]) -> list[Transform]:
+        return [entry for entry in self.transforms if isinstance(entry, kind)]
+
+    def filters(self, sampled: bool) -> list[FilterEntry]:
+        """Those that a sample can judge, or else the others."""
+        return [f for f in self.offered(FilterEntry) if (f.sample is not Sample.NOTHING) == sampled]
+
+    @cached_property
     def judge(self) -> CodeEntry:
         """The code that ranks filters on a sample: one that sees what ordinary files hold."""
         return next(code for code in (*self.codes, *TWO_PART) if code.sample is Sample.BELITTLES)
 
-    @property
+    @cached_property
     def repeat_finders(self) -> list[CodeEntry]:
         """The slow codes that are priced only once, and not after every filter.
 
@@ -92,22 +109,27 @@ class Contest:
             if not asked and view.load().symbols_per_byte > 1:
                 # Pieces of bytes have no distant context that whole bytes lack.
                 codes = [code for code in codes if code.keeps_sequences] or codes
-            self._fit(stages, symbols, codes)
+            self.fit(stages, symbols, self.screen(stages, symbols, codes))
 
-    def _fit(self, stages: Stages, symbols: Symbols, codes: list[CodeEntry]) -> None:
+    def screen(self, stages: Stages, symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
+        """The codes that are worth pricing in full, in the order in which to price them."""
         scope, drop = self.scope, self.scope.dropper(stages)
-        if not scope.extreme:
-            codes = screen_codes(symbols, codes, scope.order, drop)
-        is_forced = scope.extreme or len(scope.codes) == 1 or (len(codes) == 1 and not self.best)
-        for code in sorted(codes, key=lambda code: not code.specialist):
+        if scope.extreme or len(scope.codes) == 1:
+            return codes
+        hopeless = [code for code in codes if not code.load().promising(symbols)]
+        for code in hopeless:
+            drop(code.name, "by its own look at the data, it cannot win")
+        codes = screen_codes(symbols, [c for c in codes if c not in hopeless], scope.order, drop)
+        for finder in [c for c in codes if c in scope.repeat_finders and not c.specialist]:
+            loser = duel(symbols, finder, scope.judge, drop)
+            codes = [code for code in codes if code is not loser]
+        return sorted(codes, key=lambda code: not code.specialist)
+
+    def fit(self, stages: Stages, symbols: Symbols, codes: list[CodeEntry]) -> None:
+        scope, drop = self.scope, self.scope.dropper(stages)
+        for code in codes:
             if self.is_settled(symbols.shape.n):
                 drop(code.name, "a code for just this kind of data has won")
-                continue
-            if not (is_forced or code.load().promising(symbols)):
-                drop(code.name, "by its own look at the data, it cannot win")
-                continue
-            is_doubted = code in scope.repeat_finders and not (is_forced or code.specialist)
-            if is_doubted and not beats_judge(symbols, code, scope.judge, drop):
                 continue
             with self.trying(stages, code.name):
                 if found := hypothesise(stages, symbols, code, scope.order, self.best_bits):
@@ -184,7 +206,8 @@ def apply_named(
         assert isinstance(entry, FilterEntry)
         plainest = Filtering(entry, (0,) * len(entry.load().settings))
         proposals = filterings(data, [entry]) or [plainest]
-        best, *_ = screen_filters(data, proposals, _DEFAULT.judge, inf, scope.dropper(stages))
+        drop = scope.dropper(stages)
+        best, *_ = screen_filters(data, roughly_best(data, proposals, drop), _DEFAULT.judge, drop)
         stages, data = apply_filter(stages, data, best, scope)
     return stages, data
 

@@ -21,12 +21,13 @@ from mdlzip.registry import (
 from mdlzip.search import policy
 from mdlzip.search.leaves import challenge
 from mdlzip.search.pricing import TWO_PART, Contest, Scope, Stages, apply_filter
+from mdlzip.search.readings import suiting_views
 from mdlzip.search.screening import UNFILTERED, Filtering, hopeful, screen_filters
 from mdlzip.search.selection import (
     enter_named,
+    is_cut_cleanly,
     part_scope,
     shortest,
-    suiting_views,
     transforms_for,
 )
 
@@ -59,9 +60,9 @@ def _refine(
     if isinstance(guide, Branch):
         contest.consider(_refined_branch(guide, scope))
         drop, split_bits = scope.dropper(()), guide.bits
-        if chain or (
-            guide.leaves and not hopeful(data, [UNFILTERED], scope.judge, split_bits, drop)
-        ):
+        if chain or is_cut_cleanly(guide):
+            return
+        if guide.leaves and not hopeful(data, [UNFILTERED], scope.judge, split_bits, drop):
             return
         unsplit = [entry for entry in scope.transforms if not isinstance(entry, SplitterEntry)]
         guide = shortest(data, replace(scope, codes=TWO_PART, transforms=unsplit, part=None))
@@ -96,6 +97,6 @@ def _follow(contest: Contest, data: Bytes, guide: Stages) -> None:
     for stage in guide[:-1]:
         if isinstance(stage.view, FilterEntry) and stage.view.sample is not Sample.NOTHING:
             proposals = UNFILTERED, Filtering(stage.view, stage.side.settings)
-            best, *_ = screen_filters(data, proposals, scope.judge, inf, scope.dropper(stages))
+            best, *_ = screen_filters(data, proposals, scope.judge, scope.dropper(stages))
             stages, data = apply_filter(stages, data, best, scope)
     contest.enter(data, stages, view)

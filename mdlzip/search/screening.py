@@ -23,12 +23,15 @@ Drop: TypeAlias = Callable[[object, str], None]  # Takes a candidate's name, and
 
 
 class Filtering(NamedTuple):
-    """A filter and its settings. With no entry, the bytes as they are."""
+    """A filter and its settings. With no entry, the bytes as they are, perhaps for one code."""
 
     entry: FilterEntry | None = None
     settings: tuple[int, ...] = ()
+    code: CodeEntry | None = None
 
     def __str__(self) -> str:
+        if self.code:
+            return self.code.name
         return f"{self.entry.name}{list(self.settings) or ''}" if self.entry else "unfiltered"
 
 
@@ -88,17 +91,24 @@ def _doubts(
     return dict.fromkeys(distant, best_bits * (1 + policy.NEGLIGIBLE))
 
 
-def beats_judge(symbols: Symbols, code: CodeEntry, judge: CodeEntry, drop: Drop) -> bool:
-    """A sample of noise shows nothing, since all that either code could gain lies outside it."""
-    for size in policy.rivalry_samples(symbols.shape.n):
+def duel(symbols: Symbols, finder: CodeEntry, judge: CodeEntry, drop: Drop) -> CodeEntry | None:
+    """Which of a slow code that finds repeats and the judge cannot win, if samples show that.
+
+    A sample of noise shows nothing, since all that either could gain lies outside it.
+    """
+    sizes = policy.duel_samples(symbols.shape.n)
+    for size in sizes:
         sample = _sample(symbols, size)
         judged_bits = _price(judge, sample)
         if judged_bits > size * log2(symbols.shape.m) * (1 - policy.PLAIN_GAIN):
             break
-        if (bits := _price(code, sample)) > judged_bits:
-            drop(code.name, _trails(bits, judged_bits, size))
-            return False
-    return True
+        if (bits := _price(finder, sample)) > judged_bits:
+            drop(finder.name, _trails(bits, judged_bits, size))
+            return finder
+        if bits < judged_bits * (1 - policy.FINDER_LEAD):
+            drop(judge.name, _trails(judged_bits, bits, size))
+            return judge
+    return None
 
 
 def _sample(symbols: Symbols, size: int, count: int = 4) -> Symbols:
@@ -107,12 +117,11 @@ def _sample(symbols: Symbols, size: int, count: int = 4) -> Symbols:
 
 
 def screen_filters(
-    data: Bytes, proposals: Sequence[Filtering], judge: CodeEntry, best_bits: float, drop: Drop
+    data: Bytes, proposals: Sequence[Filtering], judge: CodeEntry, drop: Drop
 ) -> list[Filtering]:
-    """As `judge` prices them, best first. None goes on if none can hope to beat `best_bits`."""
-    proposals = hopeful(data, _roughly_best(data, proposals, drop), judge, best_bits, drop)
+    """As `judge` prices them, best first."""
     if len(proposals) < 2:
-        return proposals
+        return list(proposals)
     sample = pieces(data, policy.filter_sample_bytes(len(data)))
     prices = {proposal: _price_filtered(judge, proposal, sample) for proposal in proposals}
     ranked, size = sorted(prices, key=prices.__getitem__), sum(map(len, sample))
@@ -129,7 +138,7 @@ def screen_filters(
     return kept
 
 
-def _roughly_best(data: Bytes, proposals: Sequence[Filtering], drop: Drop) -> Sequence[Filtering]:
+def roughly_best(data: Bytes, proposals: list[Filtering], drop: Drop) -> list[Filtering]:
     """The bytes as they are always go on, since a rough price sees no distant context."""
     if len(proposals) < 2:
         return proposals
@@ -149,30 +158,31 @@ def _roughly_best(data: Bytes, proposals: Sequence[Filtering], drop: Drop) -> Se
 
 
 def hopeful(
-    data: Bytes, proposals: Sequence[Filtering], code: CodeEntry, best_bits: float, drop: Drop
+    data: Bytes, proposals: Sequence[Filtering], judge: CodeEntry, best_bits: float, drop: Drop
 ) -> list[Filtering]:
-    """Those after which `code` might yet beat `best_bits`, by a glance and then a longer look."""
+    """Those that might yet beat `best_bits`, by a glance and then a longer look."""
     prices: dict[Filtering, list[float]] = {proposal: [] for proposal in proposals}
-    sizes, lengths = list[int](), (policy.REPEAT_LENGTH, policy.LONG_REPEAT_LENGTH)
-    for size, length in zip(policy.doubting_samples(len(data)), lengths, strict=False):
+    sizes: list[int] = []
+    new_share = cache(lambda length: recurrence(data, length).new_share)
+    for size in policy.doubting_samples(len(data)):
         if best_bits == inf or not prices:
             break
         sample = pieces(data, size, policy.PIECES[len(sizes)])
         sizes.append(sum(map(len, sample)))
-        novelty = cache(partial(_novelty, data, sample, length))
+        novelty = cache(partial(_novelty, new_share, np.concatenate(sample)))
         for proposal, own in list(prices.items()):
-            own.append(_price_filtered(code, proposal, sample))
-            least_bits = policy.least_bits(sizes, own, len(data))
-            if least_bits > best_bits and (least_bits := least_bits * novelty()) > best_bits:
-                drop(proposal, f"by a sample, it would take at least {least_bits:.0f} bits")
-                del prices[proposal]
+            own.append(_price_filtered(proposal.code or judge, proposal, sample))
+            for bits, length in policy.floors(sizes, own, len(data)):
+                if bits > best_bits and (bits := bits * novelty(length)) > best_bits:
+                    drop(proposal, f"by a sample, it would take at least {bits:.0f} bits")
+                    del prices[proposal]
+                    break
     return list(prices)
 
 
-def _novelty(data: Bytes, sample: list[Bytes], length: int) -> float:
-    """How much less of `data` is new than of its sample."""
-    whole, part = (recurrence(d, length).new_share for d in (data, np.concatenate(sample)))
-    return min(whole / part, 1)
+def _novelty(new_share: Callable[[int], float], sample: Bytes, length: int) -> float:
+    """How much less of the whole is new than of its sample, in stretches of this length."""
+    return min(new_share(length) / recurrence(sample, length).new_share, 1)
 
 
 def _strings(proposal: Filtering, sample: list[Bytes]) -> list[Bytes]:
