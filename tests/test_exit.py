@@ -108,7 +108,7 @@ def test_a_forked_child_leaves_its_parents_writer_alone():
 
 INTERRUPTED = """
 import itertools, threading
-from mdlzip.container import workers
+from mdlzip import workers
 
 def interrupt_at(count):
     calls = itertools.count()

@@ -12,11 +12,11 @@ from mdlzip.container.blocks import Block, Place, read_blocks
 from mdlzip.container.frames import max_message_bytes, naming_block
 from mdlzip.container.pipes import Source, read_up_to
 from mdlzip.container.settings import Size, size_limit, thread_count, threads_for
-from mdlzip.container.workers import Job, Workers
 from mdlzip.errors import DamagedError, MdlzipError, ModelError, TooLargeError
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.message import Decoded, read_message
 from mdlzip.shared.interface import SharedModel, is_function, name_of
+from mdlzip.workers import Job, Workers
 
 
 class WrongFunctionError(ModelError, DamagedError):

@@ -10,11 +10,11 @@ import numpy as np
 from mdlzip.buffers import Buffer, byte_view
 from mdlzip.container.frames import Header
 from mdlzip.container.settings import check_model, threads_for
-from mdlzip.container.workers import Workers
 from mdlzip.errors import MdlzipError, ModelError
 from mdlzip.options import Choice
 from mdlzip.search import encode_message
 from mdlzip.shared.interface import SharedModel
+from mdlzip.workers import Workers
 
 
 class _Encoded(NamedTuple):

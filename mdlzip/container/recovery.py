@@ -18,9 +18,9 @@ from mdlzip.container.blocks import Place, check_total, next_place, read_block
 from mdlzip.container.decoder import decode_block
 from mdlzip.container.frames import MAGIC, MARKER, MODEL_MARKER, MODEL_VERSION, Header
 from mdlzip.container.pipes import read_up_to
-from mdlzip.container.workers import Job
 from mdlzip.errors import DamagedError, MdlzipError, ModelError, UnsupportedError
 from mdlzip.shared.interface import SharedModel
+from mdlzip.workers import Job
 
 _OPENING = re.compile(b"|".join(map(re.escape, (MAGIC, MARKER, MODEL_MARKER))))
 _SCAN_BYTES = 1 << 16

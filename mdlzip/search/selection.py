@@ -1,7 +1,9 @@
 """The top of the search: each splitter that is proposed, and then the bytes in one piece."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from mdlzip.arrays import Bytes
 from mdlzip.coding.recurrence import common_share
@@ -29,6 +31,7 @@ from mdlzip.search.pricing import (
 )
 from mdlzip.search.readings import enter_whole
 from mdlzip.splitters.interface import Hint
+from mdlzip.workers import side_by_side
 
 
 def transforms_for(codes: Sequence[CodeEntry]) -> list[TransformEntry]:
@@ -90,11 +93,13 @@ def _enter_splitter(
         siblings = Siblings(entry.load()(split.side, split.parts).columns)
         siblings.values.update(split.values)
         split.values.clear()
-        leaves = fit_columns(siblings, scope)
-        parts = []
+        works: list[Callable[[], Any]] = [partial(fit_columns, siblings, scope)]
         for number, part in enumerate(split.parts):
             hasty = policy.is_slight(len(part), len(data)) and not scope.extreme
-            parts.append(shortest(part, replace(part_scope(scope, entry, number), hasty=hasty)))
+            own = replace(part_scope(scope, entry, number), hasty=hasty)
+            works.append(partial(shortest, part, own))
+        sizes = [sum(map(len, siblings.values.values())), *map(len, split.parts)]
+        leaves, *parts = side_by_side(works, sizes)
         stages = (*stages, stage_for(entry, split.side, scope))
         contest.consider(Branch(stages, tuple(parts), leaves, split.parts))
 
