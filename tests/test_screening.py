@@ -112,6 +112,7 @@ def fasta(letters):
     ("make", "line"),
     [
         (lambda: prose(200_000), r"markov: dropped: .* on a sample of 16,384"),
+        (lambda: prose(9000) * 2, r"tree: dropped: near context cannot explain"),
         (lambda: prose(9000), r"aligned: dropped: by its own look at the data"),
         (lambda: noise(9000) * 2, r"dropped: it gave up, as it could not beat \d+ bits"),
         (lambda: prose(9000), r"bits: dropped: [\d.]+ bits a byte on a sample of 4,096, against"),

@@ -17,6 +17,7 @@ INPUTS = {
     "prose": prose(40_000),
     "image": image(),
     "chain of bytes": bytes(chain(60_000, 6, 3)),
+    "short chain of many bytes": bytes(chain(16_000, 20, 2, concentration=0.02)),
     "deep chain": bytes(chain(300_000, 4, 6, concentration=0.1)),
     "chain of bits": np.packbits(chain(300_000, 2, 6)).tobytes(),
     "labels": b"\n".join([b"sun", b"rain", b"fog"][s] for s in chain(40_000, 3, 2)),

@@ -31,6 +31,9 @@ _WIDE_MARGIN, _NARROW_MARGIN = 0.06, 0.015
 SMALL_ALPHABET = 16
 # If the first round saves this much against the null theory, the block is plainly not noise.
 PLAIN_GAIN = _WIDE_MARGIN
+# Up to this many bytes, a chain gains little over the rough model. So none is tried if both that
+# and the memoryless model trail the best by these margins.
+SHORT_SYMBOLS, ROUGH_MARGIN, MEMORYLESS_MARGIN = 1 << 15, 0.03, 0.1
 
 
 def code_rounds(shape: Shape, two_part: bool) -> list[Round]:

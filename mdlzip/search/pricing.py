@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from math import inf
 from typing import TypeVar
 
@@ -25,7 +25,9 @@ from mdlzip.search import policy, trace
 from mdlzip.search.screening import (
     Drop,
     Filtering,
+    beyond_chains,
     duel,
+    is_chain,
     roughly_best,
     screen_codes,
     screen_filters,
@@ -52,6 +54,11 @@ class Scope:
 
     def taking(self, kind: Kind) -> list[CodeEntry]:
         return [code for code in self.codes if kind in code.takes]
+
+    @property
+    def screens(self) -> bool:
+        """Whether a code may be passed over. A named one never is."""
+        return len(self.codes) > 1 and not self.extreme
 
     def offered(self, kind: type[Transform]) -> list[Transform]:
         return [entry for entry in self.transforms if isinstance(entry, kind)]
@@ -114,7 +121,7 @@ class Contest:
     def screen(self, stages: Stages, symbols: Symbols, codes: list[CodeEntry]) -> list[CodeEntry]:
         """The codes that are worth pricing in full, in the order in which to price them."""
         scope, drop = self.scope, self.scope.dropper(stages)
-        if scope.extreme or len(scope.codes) == 1:
+        if not scope.screens:
             return codes
         hopeless = [code for code in codes if not code.load().promising(symbols)]
         for code in hopeless:
@@ -127,7 +134,11 @@ class Contest:
 
     def fit(self, stages: Stages, symbols: Symbols, codes: list[CodeEntry]) -> None:
         scope, drop = self.scope, self.scope.dropper(stages)
+        is_beyond = cache(partial(beyond_chains, symbols))
         for code in codes:
+            if scope.screens and is_chain(code) and is_beyond(self.best_bits):
+                drop(code.name, "near context cannot explain so low a price")
+                continue
             if self.is_settled(symbols.shape.n):
                 drop(code.name, "a code for just this kind of data has won")
                 continue

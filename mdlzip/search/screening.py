@@ -49,9 +49,12 @@ def screen_codes(
     for number, (size, count, margin) in enumerate(rounds):
         sample = _sample(symbols, size, count)
         prices: dict[CodeEntry, float] = {}
+        is_beyond = cache(partial(beyond_chains, sample))
         for code in (code for code in codes if code.sample is not Sample.NOTHING):
-            limit_bits = min(prices.values(), default=inf) * (1 + margin)
-            prices[code] = _price(code, sample, order, limit_bits)
+            best_bits = min(prices.values(), default=inf)
+            is_hopeless = is_chain(code) and is_beyond(best_bits)
+            limit_bits = best_bits * (1 + margin)
+            prices[code] = inf if is_hopeless else _price(code, sample, order, limit_bits)
         null_bits = sample.shape.n * log2(symbols.shape.m)
         best_bits = min(prices.values(), default=inf)
         gain = 1 - best_bits / max(null_bits, 1)
@@ -68,6 +71,24 @@ def screen_codes(
         if gain > policy.PLAIN_GAIN and not any(code.sample is Sample.FAIR for code in codes):
             break
     return codes
+
+
+def is_chain(code: CodeEntry) -> bool:
+    """Whether it sends a table for each near context."""
+    return code.two_part and code.sample is Sample.FAIR
+
+
+def beyond_chains(symbols: Symbols, bits: float) -> bool:
+    """Whether this price of a short string of bytes is lower than near context can explain."""
+    n, m = symbols.shape.n, symbols.shape.m
+    is_bytes = symbols.shape.alphabet is not None and len(symbols.shape.ends) == 1
+    if not is_bytes or m <= policy.SMALL_ALPHABET or n > policy.SHORT_SYMBOLS:
+        return False
+    counts = symbols.counts[symbols.counts > 0]
+    return bool(
+        counts @ np.log2(n / counts) > bits * (1 + policy.MEMORYLESS_MARGIN)
+        and rough_bits(symbols.values) > bits * (1 + policy.ROUGH_MARGIN)
+    )
 
 
 def _doubts(
