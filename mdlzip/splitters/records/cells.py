@@ -15,6 +15,7 @@ END_OF_RECORD = -1  # In place of a column: no cell, but the record ends here.
 START, STOP, COLUMN = range(3)
 TAG, FIRST, LAST = range(3)  # Of a dictionary's key.
 _TAGS = MAX_COLUMNS + 1
+_GROWTH = 8  # Of a dictionary that was too small. The work done in it is lost.
 
 
 class Cells(NamedTuple):
@@ -38,7 +39,7 @@ class Numbered(NamedTuple):
 
 
 def number_all(
-    expected: int, run: Callable[[Integers, Integers, int, Integers], int], dtype: type = np.int32
+    expected: int, most: int, run: Callable[[Integers, Integers, int, Integers], int], dtype: type
 ) -> Numbered:
     """`run` takes a dictionary and counts. It gives how many keys it met, or one more than fit."""
     room = max(expected, 256)
@@ -46,7 +47,7 @@ def number_all(
         (slots, keys, seed), counts = new_dictionary(room, dtype), np.zeros(room, np.int32)
         if (count := run(slots, keys, seed, counts)) <= room:
             return Numbered(keys[:count], counts[:count])
-        room *= 6
+        room = min(_GROWTH * room, most)
 
 
 def find_shapes(data: Bytes, items: Integers) -> tuple[Numbered, Integers]:
@@ -55,7 +56,9 @@ def find_shapes(data: Bytes, items: Integers) -> tuple[Numbered, Integers]:
     `parent_and_column` reads a node's TAG.
     """
     ends = np.empty(np.count_nonzero(items[:, COLUMN] == END_OF_RECORD), np.int32)
-    return number_all(len(items) // 64, partial(_grow, data, items, ends), np.int64), ends
+    return number_all(
+        len(items) // 64, len(items), partial(_grow, data, items, ends), np.int64
+    ), ends
 
 
 @step
@@ -105,8 +108,8 @@ def _grow(
 def find_distinct(data: Bytes, items: Integers) -> tuple[Numbered, Integers]:
     """The different cells, tagged with their columns, and the number of each cell among them."""
     numbers = np.empty(np.count_nonzero(items[:, COLUMN] != END_OF_RECORD), np.int32)
-    found = number_all(len(numbers) // 12, partial(_number, data, items, numbers))
-    return found, numbers
+    run = partial(_number, data, items, numbers)
+    return number_all(len(numbers) // _GROWTH, len(numbers), run, np.int32), numbers
 
 
 @kernel
