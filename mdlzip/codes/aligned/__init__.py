@@ -8,6 +8,7 @@ at all. An insertion or a deletion starts a new copy. Sequences are treated as o
 from dataclasses import dataclass
 from math import inf
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,6 +29,7 @@ _PAIRS = b"AU", b"AT", b"CG", b"au", b"at", b"cg"
 _LEAST_BASES = 0.9  # The share of the symbols, for them to be taken for DNA.
 _LEAST_COPIED = 0.003  # A smaller share gains next to nothing over a tree alone.
 _COPY_WORK, _SYMBOL_WORK = 20_000, 10
+_found = WeakKeyDictionary[Symbols, Integers]()  # What `promising` finds, `fit` needs again.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,9 @@ class Aligned(Code):
         shape = symbols.shape
         letters = np.arange(shape.m, dtype=np.uint8) if shape.alphabet is None else shape.alphabet
         complement = _complement(letters.tobytes())
-        return cls(shape.n, complement, find_copies(symbols.values, letters, complement), [])
+        if symbols not in _found:
+            _found[symbols] = find_copies(symbols.values, letters, complement)
+        return cls(shape.n, complement, _found[symbols], [])
 
     @classmethod
     def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit | None:

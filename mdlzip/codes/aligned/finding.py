@@ -20,6 +20,7 @@ _REACH = 512  # After so many symbols, a copy has to compete with the others aga
 _MISMATCH, _GIVE_UP = 3, 24
 _NEAR_COST, _FAR_COST = 12, 28  # To start a copy close to where the last one led, or anywhere.
 _NEAR = 64
+_RESUMING = 1024  # After so many new symbols, the last copy is no longer expected to go on.
 
 # A line pairs each position p with source = direction · p + offset.
 Line: TypeAlias = tuple[int, int]
@@ -29,7 +30,7 @@ def find_copies(values: Bytes, letters: Bytes, complement: Bytes) -> Integers:
     """A row for each copy. `letters` has the byte that each symbol stands for."""
     # In either case, A, C, T or U, and G become 0, 1, 2 and 3.
     digits = (letters >> 1 & 3).astype(np.uint8)
-    slots = np.zeros((1 << (len(values) // 16).bit_length(), _WAYS), np.int32)
+    slots = np.zeros((1 << (len(values) // 16).bit_length(), _WAYS), np.int64)
     copies = np.empty((len(values) // _NEAR_COST + 1, 4), np.int64)
     return copies[: _find(values, digits, complement, slots, copies)].copy()
 
@@ -38,22 +39,27 @@ def find_copies(values: Bytes, letters: Bytes, complement: Bytes) -> Integers:
 def _find(
     values: Bytes, digits: Bytes, complement: Bytes, slots: Integers, copies: Integers
 ) -> int:
+    """A slot holds places, each above the spelling of its word."""
     count = copied_to = word = mirrored = i64(0)
     last = i64(1), i64(0)
     for at in range(len(values)):
         digit = i64(digits[values[u64(at)]])
         word, mirrored = (word << 2 | digit) & 0xFFFFFFFF, mirrored >> 2 | (digit ^ 2) << 30
-        hashed = (min(word, mirrored) + 1) * 0x61C88647
+        spelling = min(word, mirrored)
+        hashed = (spelling + 1) * 0x61C88647
         if hashed >> 29 & 7 or at < _WORD:
             continue
         slot = u64(hashed >> 32 & len(slots) - 1)
         place = at if word < mirrored else -at  # Its sign says which way round the word stood.
         if at >= copied_to:
             best, line, start, stop = i64(0), last, at, at
-            for way in range(-1, _WAYS):
-                rival = _line_to(place, i64(slots[slot, way])) if way >= 0 else last
-                if way >= 0 and (slots[slot, way] == 0 or rival == last):
-                    continue
+            for way in range(-1 if at - copied_to < _RESUMING else 0, _WAYS):
+                rival = last
+                if way >= 0:
+                    entry = slots[slot, way]
+                    rival = _line_to(place, entry >> 32)
+                    if entry & 0xFFFFFFFF != spelling or entry == 0:
+                        continue
                 behind, back = _extend(values, complement, rival, at - 1, -1, at - copied_to)
                 ahead, forth = _extend(values, complement, rival, at, 1, len(values) - at)
                 score = behind + ahead - _cost(rival, last, at - back > copied_to)
@@ -69,7 +75,7 @@ def _find(
                 last, copied_to = line, stop
         for way in range(_WAYS - 1, 0, -1):
             slots[slot, way] = slots[slot, way - 1]
-        slots[slot, 0] = place
+        slots[slot, 0] = place << 32 | spelling
     return count
 
 

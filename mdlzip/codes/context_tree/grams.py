@@ -6,9 +6,11 @@ from mdlzip.arrays import Integers, i64, u64
 from mdlzip.codes.starts import firsts
 from mdlzip.coding.symbols import Symbols
 from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import prefetch
 
 _KEY_BITS = 62
 _FIRST_SLOTS, _MOST_SLOTS = 1 << 20, 1 << 22
+_AHEAD = 24  # Symbols between fetching a slot and using it.
 _GOLDEN = 0x61C8864680B583EB  # 2^64 / φ², which spreads neighbouring keys far apart.
 
 
@@ -76,8 +78,12 @@ def _merge(
     context_mask = (1 << symbol_bits * depth) - 1
     start = 0
     for end in ends:
-        recent = 0
+        recent = coming = 0
         for i in range(start, end):
+            coming = (coming & context_mask) << symbol_bits | i64(
+                values[u64(min(i + _AHEAD, end - 1))]
+            )
+            prefetch(table, 2 * first_slot(coming, slots))
             recent = (recent & context_mask) << symbol_bits | i64(values[u64(i)])
             if i - start < skipped:
                 continue
