@@ -19,6 +19,8 @@ Floats: TypeAlias = NDArray[Any]
 i64: Any = np.int64
 u64: Any = np.uint64
 
+MIXER = u64(0x9E3779B97F4A7C15)  # 2^64 / φ. Multiplying by it spreads neighbouring keys far apart.
+
 
 def as_array(data: bytes | bytearray | memoryview) -> Bytes:
     """A writable copy."""

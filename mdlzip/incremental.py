@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from mdlzip.budget import Budget
 from mdlzip.buffers import Buffer, byte_view
-from mdlzip.container.blocks import Block, Place, next_place
+from mdlzip.container.blocks import Block, Location, next_place
 from mdlzip.container.decoder import decode_blocks
 from mdlzip.container.encoder import Encoder
 from mdlzip.container.frames import MAX_HEADER_BYTES
@@ -117,7 +117,7 @@ class Decompressor:
         self._guard = Guard()
         self._input = bytearray()
         self._output = bytearray()
-        self._taken: Place | None = None  # The latest block to leave `_input`.
+        self._taken: Location | None = None  # The latest block to leave `_input`.
 
     def decompress(self, data: Buffer, max_length: int = -1) -> bytes:
         """Take more input, and return checked bytes: at most `max_length`, if that is ≥ 0."""

@@ -407,6 +407,19 @@ def test_an_index_is_x(index):
     assert points(series) == points(series.to_frame(), column="y") == (DAYS.tolist(), LINE.tolist())
 
 
+def test_row_numbers_that_sorting_shuffled_are_not_x():
+    shuffled = np.random.default_rng(0).permutation(len(LINE))
+    assert points(pd.Series(LINE, shuffled)) == (list(range(len(LINE))), LINE.tolist())
+    assert points(pd.Series(LINE, pd.Index(shuffled, name="dose")))[0] == shuffled.tolist()
+
+
+def test_a_bound_is_one_label_and_a_split_path_is_noted():
+    for labels in ["age > 65", "child", "adult"], ["BMI > 30", "BMI > 25.5"]:
+        assert mdlzip.fit({"s": labels * 9}, column="s").labels == tuple(sorted(labels))
+    (note,) = mdlzip.fit({"s": ["a > b", "b > a", "a"] * 9}, column="s").notes
+    assert "split at '>'" in note
+
+
 # F. J. Anscombe, "Graphs in Statistical Analysis", 1973: his first and third sets.
 ANSCOMBE_X = [10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5]
 ANSCOMBE_1 = [8.04, 6.95, 7.58, 8.81, 8.33, 9.96, 7.24, 4.26, 10.84, 4.82, 5.68]

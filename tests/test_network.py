@@ -176,9 +176,9 @@ def test_values_with_no_probability_are_declined():
 def test_the_search_stays_within_its_scratch_when_the_tree_is_full():
     """As plain Python, which checks indexes."""
     count, scratch = 1 << 10, costs.Scratch.new(16 << 10)
-    cells = costs.Cells(np.array([15], np.uint8), 16, np.array([count - 1], np.int32), count)
+    cells = costs.CellTokens(np.array([15], np.uint8), 16, np.array([count - 1], np.int32), count)
     gains = getattr(costs.context_gains, "plain", costs.context_gains)
-    gains(cells, new_levels(0, 1), np.empty(0, np.int64), costs.Rows(0, 1.0), scratch, np.empty(0))
+    gains(cells, new_levels(0, 1), np.empty(0, np.int64), costs.Counted(0, 1.0), scratch, np.empty(0))
     assert not scratch.counts.any()
 
 
@@ -187,7 +187,7 @@ def test_a_key_gains_the_same_each_time_that_it_is_tried_on_a_short_column(n):
     gains, keys = np.empty((200, 2)), np.zeros((1, n), np.int64)
     key_gains = getattr(costs.key_gains, "plain", costs.key_gains)
     with np.errstate(over="ignore"):
-        tries = np.zeros(len(gains), np.int64), costs.Rows(0, 1.0), costs.new_slots(n)
+        tries = np.zeros(len(gains), np.int64), costs.Counted(0, 1.0), costs.new_slots(n)
         key_gains(np.arange(n), np.ones(n), NO_KEYS, keys, *tries, gains)
     assert (gains == gains[0]).all()
 

@@ -243,6 +243,20 @@ def test_a_codec_carries_its_model_as_json(trained):
         Mdlzip.from_config({"model": "os:getcwd"}).encode(TEXT)
 
 
+def test_the_command_neither_removes_nor_replaces_its_model(cli, trained):  # noqa: F811
+    Path("d").mkdir()
+    Path("d/model").write_bytes(trained.tobytes())
+    Path("d/record").write_bytes(TEXT)
+    assert "is the model" in cli("-D", "d/model", "-fo", "d/model", "d/record", status=1).err
+    assert "kept, since it is the model" in cli("-D", "d/model", "-r", "--rm", "d").err
+    assert not Path("d/record").exists()
+    assert cli("-D", "d/model", "-dc", "d/record.mdlz").out == TEXT
+
+    Path("even_odds.py").write_text("def odds(past):\n    return [1] * 256\n")
+    assert "it is the model" in cli("-D", "even_odds:odds", "--rm", "even_odds.py").err
+    assert Path("even_odds.py").exists()
+
+
 def test_the_command_trains_and_uses_a_model(cli, trained):  # noqa: F811
     Path("lines").write_bytes(b"".join(records(400, 0)))
     cli("--train", "--lines", "lines", "-o", "m")

@@ -12,8 +12,8 @@ from mdlzip.arrays import as_array
 from mdlzip.codes.sorted import Sorted
 from mdlzip.codes.sorted.runs import BASES, RANK, tokenise
 from mdlzip.codes.sorted.transform import sort_into_runs
+from mdlzip.coding.answers import read_signed, write_signed
 from mdlzip.coding.bits import BitReader, BitWriter
-from mdlzip.coding.signed import read_signed, write_signed
 from mdlzip.errors import UnsuitableError
 from mdlzip.views.plain import BytesView
 

@@ -110,6 +110,25 @@ def test_sequences_and_numbers_are_put_in_their_classes():
     assert mdlzip.fit(numbers, code="mixture").classify([9.5, -1.0]).tolist() == [1, 0]
 
 
+@pytest.mark.parametrize("gappy", ["a", "b", "ab"])
+def test_missing_numbers_do_not_bias_a_network(gappy, tmp_path):
+    rng = np.random.default_rng(0)
+    table = {"a": (a := rng.normal(size=900).round(2)), "b": rng.normal(2 * a, 0.1).round(2)}
+    for first, name in enumerate(gappy):
+        table[name][first::3] = np.nan
+    found = mdlzip.fit(table, code="network")
+    assert [set(arc) for arc in found.arcs] == [{"a", "b"}]
+    assert found.predict("b", {"a": [1.0, -2.0]}) == pytest.approx([2, -4], abs=0.06)
+    assert found.predict("a", {"b": [2.0, -4.0]}) == pytest.approx([1, -2], abs=0.06)
+    mdlzip.explain(table, "network", keep=tmp_path).plot()
+    assert mdlzip.decompress((tmp_path / "network.mdlz").read_bytes()).startswith(b"a,b\n")
+
+
+def test_a_column_with_too_many_labels_for_an_arc_is_named():
+    table = {"zip": [f"z{i % 300}" for i in range(3000)], "state": list("abc") * 1000}
+    assert "in no arc: zip" in " ".join(mdlzip.fit(table, code="network").notes)
+
+
 def test_a_regression_is_found_and_predicts():
     model, new = mdlzip.fit(linear(0), code="network"), linear(1, 200)
     assert sorted(model.arcs) == [("a", "y"), ("b", "y"), ("flag", "y")]

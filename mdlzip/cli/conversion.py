@@ -156,6 +156,8 @@ def _may_remove(
         return False
     if status is None or path is None or (request.output and is_device(path)):
         request.warn(f"{name}: kept, since --rm needs a regular file as input and as output")
+    elif request.is_model(Path(name)):
+        request.warn(f"{name}: kept, since it is the model that decompressing will need")
     elif not compressing and (request.raw or request.recover):
         request.warn(f"{name}: kept, since --rm needs a checksum over all of it")
     elif not request.force and Path(name).is_symlink():

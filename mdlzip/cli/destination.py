@@ -40,6 +40,8 @@ def open_output(
     request: Request, name: str, source: IO[bytes], path: Path | None, sync: bool
 ) -> Iterator[IO[bytes]]:
     refuse_same(source, path)
+    if path and request.is_model(path):
+        raise MdlzipError("the output is the model")
     if path is None:
         yield standard_output()
     else:

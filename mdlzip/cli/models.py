@@ -21,7 +21,8 @@ _FUNCTION = re.compile(r"\w[\w.]*:[\w.]+")
 
 
 def named_model(ctx: click.Context, param: click.Parameter, name: str | None) -> SharedModel | None:
-    """A model's file, or else module:function."""
+    """A model's file, or else module:function. It also gives the command a `model_file`."""
+    ctx.params["model_file"] = name
     if name is None or ctx.resilient_parsing:  # Completing a command must run nothing.
         return None
     if Path(name).exists() or not _FUNCTION.fullmatch(name):
@@ -36,6 +37,7 @@ def named_model(ctx: click.Context, param: click.Parameter, name: str | None) ->
         function = resolve_name(name)
     except Exception as error:
         raise ModelError(f"{name} is no file, and importing it raised {error!r}") from None
+    ctx.params["model_file"] = getattr(sys.modules[name.partition(":")[0]], "__file__", None)
     return as_shared(function)
 
 

@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -47,6 +47,7 @@ class Request:
     max_size: int | None = None
     recover: bool = False
     model: SharedModel | None = None
+    model_file: str | None = None  # Not a flag: the file that `model` came from.
     train: bool = False
 
     def __post_init__(self) -> None:
@@ -61,7 +62,7 @@ class Request:
         if self.recover and self.raw:
             raise click.UsageError("a raw message has no blocks to recover")
         try:  # Once now, rather than for every file.
-            _ = self.choice, self.block_bytes, check_model, thread_count(self.threads)
+            _ = self.block_bytes, thread_count(self.threads)
             check_model(self.choice, self.model)
         except MdlzipError as error:
             raise click.UsageError(str(error)) from None
@@ -82,6 +83,11 @@ class Request:
         """The ending that marks `name` as compressed, if it has one and more besides."""
         rest = Path(name).name[1:]
         return next((end for end in (self.suffix, SUFFIX) if rest.endswith(end)), None)
+
+    def is_model(self, path: Path) -> bool:
+        with suppress(OSError):
+            return self.model_file is not None and path.samefile(self.model_file)
+        return False
 
     def warn(self, text: str) -> None:
         if not self.quiet:

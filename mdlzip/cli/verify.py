@@ -38,6 +38,7 @@ def command(
     plot: Path | None,
     force: bool,
     model: SharedModel | None,
+    **_: object,
 ) -> None:
     """Test the claims of MDL theory on files that are written and decoded.
 

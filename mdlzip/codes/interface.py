@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
+from operator import attrgetter
 from typing import Self
 
 from mdlzip.arrays import Integers
@@ -11,6 +12,8 @@ from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.siblings import Siblings
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import UnsuitableError
+
+BITS = attrgetter("bits")  # To pick the shortest of fits, or of anything else with a price.
 
 
 class Code(ABC):

@@ -70,9 +70,8 @@ class Mml(ContextTree):
 
 def _orders_to_search(shape: Shape) -> tuple[int, int]:
     """The search reaches at least the first order and at most the second."""
-    return 3 if shape.n < 1 << 12 else 1, MAX_ORDER if shape.n < 1 << 18 else deepest_merged(
-        shape.m
-    )
+    least = 3 if shape.n < 1 << 12 else 1
+    return least, MAX_ORDER if shape.n < 1 << 18 else deepest_merged(shape.m)
 
 
 def _worth_deepening(counts: Counts, totals: list[float], limit_bits: float) -> bool:

@@ -9,9 +9,8 @@ from mdlzip.arrays import Integers, i64, u64
 from mdlzip.kernels import kernel, step
 
 NO_KEYS = np.empty(0, np.int32)
-_SALT = u64(
-    int.from_bytes(os.urandom(8)) | 1
-)  # So that no input can be made to crowd the hash table.
+# Random, so that no input can be made to crowd the hash table.
+_SALT = u64(int.from_bytes(os.urandom(8)) | 1)
 _HALF = u64(32)
 
 

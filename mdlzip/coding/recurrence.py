@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlzip.arrays import Bytes, Integers, i64, u64
+from mdlzip.arrays import MIXER, Bytes, Integers, i64, u64
 from mdlzip.kernels import kernel
 
 _ANCHORS = 1 << 12  # Up to about so many stretches are looked at. Their content picks them.
 _BASE = 5  # Of the rolling hash. So small a factor takes one step of the processor.
-_MIXER = u64(0x9E3779B97F4A7C15)
-_GEARS = np.array([pow(int(_MIXER), i + 2, 2**64 - 59) for i in range(256)], np.uint64)
+_GEARS = np.array([pow(int(MIXER), i + 2, 2**64 - 59) for i in range(256)], np.uint64)
 
 
 class Recurrence(NamedTuple):
@@ -65,7 +64,7 @@ def _count_new(
     for i in range(len(values)):
         left = leaving[values[u64(i - length)]] if i >= length else u64(0)
         window = window * u64(_BASE) + (_GEARS[values[i]] - left)
-        mixed = window * _MIXER
+        mixed = window * MIXER
         if mixed <= highest and 2 * new < len(seen):
             slot = i64(mixed >> u64(24)) & len(seen) - 1
             while seen[u64(slot)] and seen[u64(slot)] != window:

@@ -11,7 +11,7 @@ from mdlzip.errors import TooLargeError
 
 
 @dataclass
-class Place:
+class Location:
     """A header, and where it stands among all the streams that are joined in one file."""
 
     header: Header
@@ -31,11 +31,11 @@ class Place:
 
 @dataclass(frozen=True)
 class Block:
-    place: Place
+    place: Location
     message: bytes
 
 
-def next_place(source: Source, previous: Place | None, max_size: int | None) -> Place | None:
+def next_place(source: Source, previous: Location | None, max_size: int | None) -> Location | None:
     """Read the header after `previous`. None means that the file has ended properly."""
     number, start = (previous.number + 1, previous.stop) if previous else (1, 0)
     with naming_block(number):
@@ -47,7 +47,7 @@ def next_place(source: Source, previous: Place | None, max_size: int | None) -> 
             source = Resumed(ahead, source)
         header = read_header(source, previous.header if previous else None)
         check_total(start + header.size_bytes, max_size)
-    return Place(header, number, start, previous.at + previous.file_bytes if previous else 0)
+    return Location(header, number, start, previous.at + previous.file_bytes if previous else 0)
 
 
 def check_total(size_bytes: int, max_size: int | None) -> None:
@@ -55,19 +55,19 @@ def check_total(size_bytes: int, max_size: int | None) -> None:
         raise TooLargeError(f"the file holds more than {max_size:,} bytes")
 
 
-def read_places(source: Source, max_size: int | None = None) -> Iterator[Place]:
+def read_places(source: Source, max_size: int | None = None) -> Iterator[Location]:
     """Each header in turn. The caller reads or skips each message before it takes the next."""
     place = None
     while place := next_place(source, place, max_size):
         yield place
 
 
-def read_block(source: Source, place: Place) -> Block:
+def read_block(source: Source, place: Location) -> Block:
     with naming_block(place.number):
         return Block(place, read_exactly(source, place.header.message_bytes))
 
 
-def skip_block(file: IO[bytes], place: Place) -> None:
+def skip_block(file: IO[bytes], place: Location) -> None:
     if not file.seekable():
         read_block(file, place)
         return

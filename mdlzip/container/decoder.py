@@ -8,7 +8,7 @@ from functools import partial
 
 from mdlzip.budget import Budget, TooMuchWorkError
 from mdlzip.coding.bits import BitReader
-from mdlzip.container.blocks import Block, Place, read_blocks
+from mdlzip.container.blocks import Block, Location, read_blocks
 from mdlzip.container.frames import max_message_bytes, naming_block
 from mdlzip.container.pipes import Source, read_up_to
 from mdlzip.container.settings import Size, size_limit, thread_count, threads_for
@@ -25,7 +25,7 @@ class WrongFunctionError(ModelError, DamagedError):
 
 @dataclass(frozen=True, eq=False)
 class DecodedBlock:
-    place: Place | None  # A raw message has none.
+    place: Location | None  # A raw message has none.
     message: bytes
     decoded: Decoded
 

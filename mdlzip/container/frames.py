@@ -178,6 +178,7 @@ def _read_opening(source: Source, joined: bool) -> Header:
 
 
 def _varint(value: int) -> bytes:
+    """Spelt as in `coding/varints.py`, which needs numpy. Listing a file does without."""
     out = bytearray()
     while value >= 0x80:
         out.append(value & 0x7F | 0x80)

@@ -14,7 +14,7 @@ from typing import IO
 
 from mdlzip.budget import Budget
 from mdlzip.container import frames
-from mdlzip.container.blocks import Place, check_total, next_place, read_block
+from mdlzip.container.blocks import Location, check_total, next_place, read_block
 from mdlzip.container.decoder import decode_block
 from mdlzip.container.frames import MAGIC, MARKER, MODEL_MARKER, MODEL_VERSION, Header
 from mdlzip.container.pipes import read_up_to
@@ -110,7 +110,7 @@ class Recovery:
     def _decode(self, found: _Found, budget: Budget) -> memoryview:
         budget.spend_on_tables(found.header.message_bytes)
         self._file.seek(found.at + len(found.header.tobytes()))
-        block = read_block(self._file, Place(found.header))
+        block = read_block(self._file, Location(found.header))
         return Job(partial(decode_block, block, budget, self._model)).result().data
 
     def _after_padding(self, at: int) -> int:
@@ -126,7 +126,7 @@ class Recovery:
         if damaged:
             end = self._file.seek(damaged.at + damaged.header.block_bytes)
             with suppress(MdlzipError):
-                next_place(self._file, Place(damaged.header, at=damaged.at), None)
+                next_place(self._file, Location(damaged.header, at=damaged.at), None)
                 return end
         return None
 

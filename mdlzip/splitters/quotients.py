@@ -29,13 +29,14 @@ def split_numbers(
     """The units of int64 `values`, and their columns. Text gives the `places` that it printed."""
     if len(values) < _FEWEST_VALUES:
         return Units(float_bytes), [values]
-    sample = np.unique(thinned(values, _SAMPLE))
+    sample = np.unique(scattered(values, _SAMPLE))
     units = find_decimals(sample, float_bytes, places)
     whole = units.quotients(sample)
     exact = int(np.gcd.reduce(whole - whole[0]))
     plain = _with_factor(units, exact, whole)
     quotients = plain.quotients(values)
-    if _repeats(quotients) and (levelled := _levelled(quotients)):
+    # Integers are often sums of other columns, which places among levels would hide.
+    if float_bytes and _repeats(quotients) and (levelled := _levelled(quotients)):
         places_among, levels = levelled
         plain = replace(plain, levels=len(levels))
         plain, remainders = plain.with_remainders(values - plain.join([places_among, levels]))
@@ -49,7 +50,7 @@ def split_numbers(
     return plain, [quotients, *remainders]
 
 
-def thinned(values: Integers, count: int) -> Integers:
+def scattered(values: Integers, count: int) -> Integers:
     """At most `count`, scattered, so that no period in the data passes for a common factor."""
     return values if len(values) <= count else values[_SCATTER[:count] * len(values) >> 32]
 

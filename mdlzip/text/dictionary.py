@@ -9,13 +9,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mdlzip.arrays import Bytes, Integers, i64, u64
+from mdlzip.arrays import MIXER, Bytes, Integers, i64, u64
 from mdlzip.kernels import step
 from mdlzip.kernels.vectors import unaligned
 
 Key: TypeAlias = tuple[int, int, int, int, int]
 
-_MIXER = u64(0x9E3779B97F4A7C15)
 _HALF, _ALL = u64(32), u64(2**64 - 1)
 
 
@@ -33,10 +32,10 @@ def number_of(data: Bytes, key: Key, slots: Integers, keys: Integers, seed: int,
     """The number of `key` among `count` known. A new one gets `count`, and is kept if it fits."""
     tag, start, stop, second_start, second_stop = key
     state = _hash(
-        data, second_start, second_stop, _hash(data, start, stop, u64(seed + tag) * _MIXER)
+        data, second_start, second_stop, _hash(data, start, stop, u64(seed + tag) * MIXER)
     )
-    state = (state ^ state >> _HALF) * _MIXER
-    slot = i64((state ^ state >> _HALF) * _MIXER >> _HALF) & len(slots) - 1
+    state = (state ^ state >> _HALF) * MIXER
+    slot = i64((state ^ state >> _HALF) * MIXER >> _HALF) & len(slots) - 1
     while slots[slot] != 0:
         known = i64(slots[slot]) - 1
         if (
@@ -81,5 +80,5 @@ def _word(data: Bytes, start: int, stop: int) -> int:
 def _hash(data: Bytes, start: int, stop: int, state: int) -> int:
     state += u64(stop - start) << _HALF
     for at in range(start, stop, 8):
-        state = (state ^ state >> _HALF) * _MIXER ^ _word(data, at, stop)
+        state = (state ^ state >> _HALF) * MIXER ^ _word(data, at, stop)
     return state

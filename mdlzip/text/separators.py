@@ -69,13 +69,18 @@ def _splits_header(lines: list[bytes], mark: bytes, rival: bytes) -> bool:
 
 
 def _are_paths(texts: set[bytes], mark: bytes) -> bool:
-    """An arrow between spaces is proof. Other marks stand in labels too, as in `1-5` or `A>G`."""
+    """An arrow between spaces is proof. Other marks stand in labels too, as in `1-5` or `A>G`.
+
+    So does `>` before a bound, as in `age > 65`.
+    """
     holding = [text for text in texts if mark in text]
     paths = [[step.strip() for step in text.split(mark)] for text in holding]
     paths = [path for path in paths if all(path[:-1])]
     if not paths or 2 * len(paths) < len(texts) - (len(texts) > 2):  # One may be a header.
         return False
-    if mark in ARROWS and (mark != b">" or all(b" > " in text for text in holding)):
+    are_bounds = all(not FIGURE.fullmatch(p[0]) and FIGURE.match(p[-1]) for p in paths)
+    is_arrow = mark != b">" or (all(b" > " in text for text in holding) and not are_bounds)
+    if mark in ARROWS and is_arrow:
         return True
     lengths = set(map(len, paths))
     dates = lengths == {3} and all(path[0].isdigit() for path in paths)

@@ -140,9 +140,9 @@ def _dialect(schema: Schema, options: ReadOptions) -> tuple[Dialect, int]:
         dialect, start = dialect_of_cells(schema), schema.start
     if options.header is not None and not dialect.literal:
         start = schema.start
-    return dialect if options.wrapped is None else replace(
-        dialect, by_row=not options.wrapped
-    ), start
+    if options.wrapped is not None:
+        dialect = replace(dialect, by_row=not options.wrapped)
+    return dialect, start
 
 
 def _read_numbers(schema: Schema, options: ReadOptions) -> Reading | None:

@@ -87,6 +87,10 @@ def read_column(table: Table, column: Cells, options: ReadOptions, manner: str) 
     else:
         labelled = sequences.inside_cells(column, steps)
         manner += f", one sequence a cell, split at {decoded(steps)!r}"
+        if options.step_mark is None:
+            notes.append(
+                f"Cells were split at {decoded(steps)!r}: --separator '\\n' keeps them whole."
+            )
     if options.symbols is None and whole is False and are_measurements(column, options, True):
         notes.append(
             "The numbers were taken as labels: --symbols numbers fits a curve to one series."
@@ -129,6 +133,7 @@ def read_points(
     if x is None and (index := table.index()):
         if could_be_x(index, options):
             x = index
+            notes.append("The index was taken for x.")
         else:
             notes.append("The index holds no numbers or dates, so x counts the rows from 0.")
     series = read_series(y, x, options, table.separator)

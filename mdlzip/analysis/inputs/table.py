@@ -43,7 +43,7 @@ class Table(ABC):
         return list(range(len(self.names)))
 
     def index(self) -> Cells | None:
-        """A DataFrame's, unless it only counts the rows from 0."""
+        """A DataFrame's, unless it counts the rows from 0, or only says where each once stood."""
         return None
 
     def refuse_long_rows(self, rows: Any = slice(None)) -> None:  # noqa: B027
@@ -146,6 +146,9 @@ class FrameTable(Table):
     def index(self) -> Cells | None:
         index: Any = getattr(self._indexed, "index", None)
         if getattr(index, "nlevels", 0) != 1 or np.array_equal(index, np.arange(self.rows)):
+            return None
+        is_row_numbers = index.name is None and index.dtype.kind in "iu"
+        if is_row_numbers and not index.is_monotonic_increasing:  # Sorting has left them behind.
             return None
         return Cells.of(index, "index" if index.name is None else index.name)
 

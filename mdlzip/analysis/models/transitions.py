@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdlzip.analysis.models import counts
-from mdlzip.analysis.report.typesetting import Grid, Passage, shown_context
+from mdlzip.analysis.report.typesetting import Passage, TextTable, shown_context
 from mdlzip.analysis.wording import shown
 from mdlzip.arrays import Floats, Integers
 
@@ -68,8 +68,8 @@ class Transitions:
         for line, row in zip(cells, rows, strict=True):
             line += _every_label(row, labels) if few else [_likeliest(row, labels)]
         if few:
-            return [f"{title}:", Grid([*header, *map(shown, labels)], cells)]
-        return [f"{title}:", Grid([*header, "likeliest"], cells, left=(0, len(header)))]
+            return [f"{title}:", TextTable([*header, *map(shown, labels)], cells)]
+        return [f"{title}:", TextTable([*header, "likeliest"], cells, left=(0, len(header)))]
 
 
 def observed_transitions(

@@ -18,7 +18,7 @@ from mdlzip.analysis.report.colours import DATA, FAINT, MARK, MODEL
 from mdlzip.analysis.report.typesetting import shown_context
 from mdlzip.analysis.scatter import Scatter
 from mdlzip.analysis.structures.base import Structure
-from mdlzip.analysis.structures.drawing import DRAWN_POINTS, thinned
+from mdlzip.analysis.structures.drawing import DRAWN_POINTS, drawn_points
 from mdlzip.analysis.wording import shown
 from mdlzip.arrays import Floats
 from mdlzip.errors import MdlzipError
@@ -218,7 +218,7 @@ def _residuals(axes: "Axes", findings: Findings) -> None:
 
 
 def _points(axes: "Axes", scatter: Scatter, heights: Floats) -> None:
-    axes.plot(thinned(scatter.x), thinned(heights), ".", color=DATA, markersize=4)
+    axes.plot(drawn_points(scatter.x), drawn_points(heights), ".", color=DATA, markersize=4)
     far = scatter.outliers[:DRAWN_POINTS]
     axes.plot(scatter.x[far], heights[far], "o", ms=9, mfc="none", color=MARK)
     axes.set_xlabel(shown(scatter.model.axes.x_label))

@@ -6,7 +6,7 @@ from operator import attrgetter
 from mdlzip.analysis.chains import CHAIN_CODES
 from mdlzip.analysis.findings import Findings
 from mdlzip.analysis.ranking import NULL, Row
-from mdlzip.analysis.report.typesetting import Grid, Passage
+from mdlzip.analysis.report.typesetting import Passage, TextTable
 from mdlzip.analysis.scatter import Scatter
 from mdlzip.analysis.wording import counted
 
@@ -48,7 +48,7 @@ def passages(findings: Findings) -> list[Passage]:
     return report
 
 
-def grid(rows: list[Row]) -> Grid:
+def grid(rows: list[Row]) -> TextTable:
     header = ["code", "view", "order", "L(H)", "L(D|H)", "total", "behind", "odds", "length"]
     criteria = any(row.aic_bits is not None for row in rows)
     cells = []
@@ -57,7 +57,7 @@ def grid(rows: list[Row]) -> Grid:
         line = [row.code, row.symbols, _number(row.order), *map(_number, lengths)]
         line += [_odds(row.behind_bits), "encoded" if row.encoded else "priced"]
         cells.append([*line, _number(row.aic_bits), _number(row.bic_bits)] if criteria else line)
-    return Grid([*header, "AIC", "BIC"] if criteria else header, cells, left=(0, 1, 8))
+    return TextTable([*header, "AIC", "BIC"] if criteria else header, cells, left=(0, 1, 8))
 
 
 def _number(value: float | None) -> str:

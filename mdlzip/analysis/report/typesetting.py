@@ -13,7 +13,7 @@ WIDTH = 96
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextTable:
     """Columns are set flush right, except those numbered in `left`."""
 
     header: list[str]
@@ -21,7 +21,7 @@ class Grid:
     left: tuple[int, ...] = (0,)
 
 
-Passage: TypeAlias = str | Grid
+Passage: TypeAlias = str | TextTable
 
 
 def shown_context(labels: Sequence[Hashable], context: Sequence[int]) -> str:
@@ -35,7 +35,7 @@ def shown_context(labels: Sequence[Hashable], context: Sequence[int]) -> str:
 def to_text(passages: list[Passage]) -> str:
     return "\n\n".join(
         _text_grid(passage)
-        if isinstance(passage, Grid)
+        if isinstance(passage, TextTable)
         else textwrap.fill(passage, WIDTH, break_long_words=False, break_on_hyphens=False)
         for passage in passages
     )
@@ -43,14 +43,14 @@ def to_text(passages: list[Passage]) -> str:
 
 def to_html(passages: list[Passage]) -> str:
     body = "".join(
-        _html_grid(passage) if isinstance(passage, Grid) else f"<p>{escape(passage)}</p>"
+        _html_grid(passage) if isinstance(passage, TextTable) else f"<p>{escape(passage)}</p>"
         for passage in passages
     )
     # These classes keep a notebook from setting a label such as $x$ as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def _text_grid(grid: Grid) -> str:
+def _text_grid(grid: TextTable) -> str:
     rows = [grid.header, *grid.rows]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
@@ -66,7 +66,7 @@ def _width(text: str) -> int:
     return sum(1 + (east_asian_width(c) in "WF") for c in text if not combining(c))
 
 
-def _html_grid(grid: Grid) -> str:
+def _html_grid(grid: TextTable) -> str:
     def row(tag: str, cells: list[str]) -> str:
         sides = ("left" if column in grid.left else "right" for column in range(len(cells)))
         tags = (

@@ -10,7 +10,7 @@ from mdlzip.analysis.inputs.reading import Reading
 from mdlzip.analysis.report.colours import MARK
 from mdlzip.analysis.report.typesetting import Passage
 from mdlzip.analysis.structures.base import SeriesStructure
-from mdlzip.analysis.structures.drawing import draw_series, thinned
+from mdlzip.analysis.structures.drawing import draw_series, drawn_points
 from mdlzip.analysis.wording import listed
 from mdlzip.arrays import Floats, Integers
 from mdlzip.codes.ar.recurrence import Recurrence
@@ -119,4 +119,6 @@ class Autoregression(SeriesStructure):
     def draw(self, axes: "Axes") -> None:
         draw_series(axes, self, "Each value, and its prediction from those before")
         x, y = self.points
-        axes.plot(thinned(x), thinned(y - self._errors * self.unit), color=MARK, linewidth=1)
+        axes.plot(
+            drawn_points(x), drawn_points(y - self._errors * self.unit), color=MARK, linewidth=1
+        )

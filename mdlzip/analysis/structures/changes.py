@@ -8,10 +8,10 @@ import numpy as np
 
 from mdlzip.analysis.inputs.reading import Reading
 from mdlzip.analysis.report.colours import FAINT, MARK
-from mdlzip.analysis.report.typesetting import Grid, Passage
+from mdlzip.analysis.report.typesetting import Passage, TextTable
 from mdlzip.analysis.structures.autoregression import Rule, errors_of, surprises_of
 from mdlzip.analysis.structures.base import SeriesStructure, likeliest_text
-from mdlzip.analysis.structures.drawing import draw_series, thinned
+from mdlzip.analysis.structures.drawing import draw_series, drawn_points
 from mdlzip.analysis.wording import counted, listed
 from mdlzip.arrays import Floats
 
@@ -76,7 +76,7 @@ class Changes(SeriesStructure):
         rows = [
             [str(s["start"]), str(s["stop"] - 1), *row] for s, row in zip(shown, cells, strict=True)
         ]
-        return [sentence, Grid(["first", "last", *header], rows, left)]
+        return [sentence, TextTable(["first", "last", *header], rows, left)]
 
     def as_dict(self) -> dict[str, Any]:
         return {"changes": self.changes, "segments": self.segments}
@@ -104,7 +104,7 @@ class Changes(SeriesStructure):
         if self.reading.numeric:
             fitted = y - np.concatenate(self._errors) * self.unit
             fitted[0] = np.nan  # Nothing predicts it.
-            axes.plot(thinned(x), thinned(fitted), color=MARK, linewidth=1)
+            axes.plot(drawn_points(x), drawn_points(fitted), color=MARK, linewidth=1)
 
 
 def _model_text(segment: dict[str, Any]) -> str:

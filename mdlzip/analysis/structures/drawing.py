@@ -16,7 +16,7 @@ DRAWN_POINTS = 5000
 _WINDOWS, _SHORTEST_WINDOW, _DRAWN_LABELS = 100, 5, 6
 
 
-def thinned(values: Floats) -> Floats:
+def drawn_points(values: Floats) -> Floats:
     return values[:: -(-len(values) // DRAWN_POINTS)]
 
 
@@ -25,7 +25,7 @@ def draw_series(axes: "Axes", structure: SeriesStructure, title: str) -> None:
     (x, y), reading = structure.points, structure.reading
     axes.set_title(title)
     if reading.axes:
-        axes.plot(thinned(x), thinned(y), ".", color=DATA, markersize=4)
+        axes.plot(drawn_points(x), drawn_points(y), ".", color=DATA, markersize=4)
         axes.set(xlabel=shown(reading.axes.x_label), ylabel=shown(reading.axes.y))
         return
     windows = min(_WINDOWS, -(-len(y) // _SHORTEST_WINDOW))

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mdlzip.analysis.report.typesetting import Grid, Passage
+from mdlzip.analysis.report.typesetting import Passage, TextTable
 from mdlzip.analysis.structures.base import SeriesStructure, likeliest_text
-from mdlzip.analysis.structures.drawing import draw_series, thinned
+from mdlzip.analysis.structures.drawing import draw_series, drawn_points
 from mdlzip.analysis.wording import counted
 from mdlzip.arrays import Floats, Integers
 from mdlzip.codes.hmm.emissions import Emission, Normal, Poisson
@@ -62,7 +62,7 @@ class HiddenStates(SeriesStructure):
         return [
             f"The best hidden Markov model has {counted(self.states, 'state')}. "
             "A state's share is of the likeliest path.",
-            Grid(header, rows, (len(header) - 1,)),
+            TextTable(header, rows, (len(header) - 1,)),
         ]
 
     def as_dict(self) -> dict[str, Any]:
@@ -93,10 +93,10 @@ class HiddenStates(SeriesStructure):
 
     def draw(self, axes: "Axes") -> None:
         draw_series(axes, self, f"The series, over its likeliest path through {self.meaning}")
-        x, bottom, top = thinned(self.points[0]), *axes.get_ylim()
+        x, bottom, top = drawn_points(self.points[0]), *axes.get_ylim()
         style: Any = {"cmap": "Set2", "vmin": 0, "vmax": max(self.states, 8), "alpha": 0.4}
         edges = np.append(x, 2 * x[-1] - x[-2] if len(x) > 1 else x[0] + 1)
-        axes.pcolormesh(edges, [bottom, top], [thinned(self.path)], rasterized=True, **style)
+        axes.pcolormesh(edges, [bottom, top], [drawn_points(self.path)], rasterized=True, **style)
 
     @cached_property
     def _moves(self) -> Floats:

@@ -7,6 +7,7 @@ templates are written from the variables instead. Every hypothesis shares all bu
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -91,6 +92,11 @@ class Extract:
         """By their indexes. A column of one label is not sent."""
         pairs = zip(self.indexes, self.variables, strict=True)
         return {index: v for index, v in pairs if self.siblings.columns[index].m != 1}
+
+    @cached_property
+    def gaps(self) -> dict[int, int]:
+        """For each column of numbers that lacks some, the column that has a 0 in those rows."""
+        return {index: index - 1 for index, v in self.varying.items() if not v.known.all()}
 
     def text(self) -> Bytes:
         copy = Siblings(self.siblings.columns)  # Joining uses the values up.

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import permutations
 from math import ceil, log2, sqrt
-from operator import attrgetter
 
 import numpy as np
 
@@ -15,15 +14,23 @@ from mdlzip.analysis.tables.extract import Extract
 from mdlzip.analysis.tables.families import Cut, Family, Trees, regressions
 from mdlzip.analysis.tables.orderings import best_families
 from mdlzip.arrays import Integers
+from mdlzip.codes.interface import BITS
 from mdlzip.codes.mixture import Mixture
 from mdlzip.codes.mixture.fitting import fit_alone, fit_columns
 from mdlzip.codes.network import Network
 from mdlzip.codes.network.bins import Bins
-from mdlzip.codes.network.plan import MAX_PRECISION, VALUE, Feature, Plan, Predictor, Term
+from mdlzip.codes.network.plan import (
+    MAX_FEATURES,
+    MAX_PRECISION,
+    VALUE,
+    Feature,
+    Plan,
+    Predictor,
+    Term,
+)
 from mdlzip.message import Leaf
 
 INDEPENDENT, NETWORK, MIXTURE = "independent", "network", "mixture"
-_BITS = attrgetter("bits")
 # The search for arcs sees so many rows that a pass for each column goes through this many cells.
 _SEARCHED_CELLS, _FEWEST_ROWS = 1 << 24, 1 << 10
 _MOST_CELLS = 1 << 30  # In all its passes.
@@ -51,7 +58,7 @@ class Hypotheses:
             rivals = [extract.leaf(index, MIXTURE, fit_alone(extract.siblings, index))]
             if not extract.siblings.columns[index].m:
                 rivals.append(_leaf(extract, index, [], []))
-            leaves[index] = min(rivals, key=_BITS)
+            leaves[index] = min(rivals, key=BITS)
         return leaves
 
     def _mixture(self) -> Leaves:
@@ -74,7 +81,7 @@ class Hypotheses:
         ).items():
             index = search.indexes[child]
             rivals = search.leaves(child, parents, earlier) if parents else ()
-            leaves[index] = min([self.independent[index], *rivals], key=_BITS)
+            leaves[index] = min([self.independent[index], *rivals], key=BITS)
             earlier.append(child)
         return leaves if any(leaf.fit.model.given for leaf in leaves.values()) else self.independent
 
@@ -145,12 +152,25 @@ def _least_squares(x: Integers, y: Integers) -> tuple[list[float], Integers]:
 
 
 def _leaf(extract: Extract, index: int, sources: list[int], features: list[Feature]) -> Leaf:
-    """With a regression on `sources`, and its errors in the best of a few kinds of bin."""
+    """With a regression on `sources`, and its errors in the best of a few kinds of bin.
+
+    Rows that lack a parent are left out of the regression, and the tree first sets them apart.
+    """
     symbols, siblings = extract.symbols(index), extract.siblings
+    parents = dict.fromkeys([*sources, *(feature.source for feature in features)])
+    gaps = [extract.gaps[parent] for parent in parents if parent in extract.gaps]
+    gaps.sort(key=lambda gap: siblings.values[gap].sum())
+    asked = [Feature(VALUE, gap, 0, 0, 0, 0, 2) for gap in gaps[: MAX_FEATURES - len(features)]]
+    features = asked + features
     predictor, choices = Predictor(), [Bins()]
     if not symbols.shape.m:
         y = symbols.values
         x = np.array([siblings.aligned(s, index) for s in sources], np.int64).reshape(-1, len(y))
+        whole_rows = np.ones(len(y), np.bool)
+        for gap in gaps:
+            whole_rows &= siblings.aligned(gap, index) > 0
+        if whole_rows.any():
+            x, y = x[:, whole_rows], y[whole_rows]
         weights, predictions = _least_squares(x, y)
         spread = max(float(np.quantile(np.abs(y - predictions), 0.68)), 0.5)
         # A weight is stated to the step at which rounding loses what another digit would cost.
@@ -172,5 +192,5 @@ def _leaf(extract: Extract, index: int, sources: list[int], features: list[Featu
         Plan(len(siblings.columns), predictor, bins=b, features=tuple(features)) for b in choices
     )
     return extract.leaf(
-        index, NETWORK, min((Network.fit_plan(p, symbols) for p in plans), key=_BITS)
+        index, NETWORK, min((Network.fit_plan(p, symbols) for p in plans), key=BITS)
     )

@@ -58,8 +58,13 @@ class Joint:
 
     @property
     def arcs(self) -> list[tuple[Hashable, Hashable]]:
-        pairs = ((parent, child) for child, model in self.models.items() for parent in model.given)
+        pairs = ((parent, child) for child in self.models for parent in self.parents(child))
         return [(self.variables[a].name, self.variables[b].name) for a, b in pairs]
+
+    def parents(self, child: int) -> list[int]:
+        """Where a number is missing is no variable. It is the column before that of the numbers."""
+        given = self.models[child].given
+        return list(dict.fromkeys(i if i in self.variables else i + 1 for i in given))
 
     def class_bits(self) -> Floats:
         """−log₂ of the chance of each row together with each class."""
@@ -86,7 +91,7 @@ class Joint:
 
     def around(self, index: int) -> Self:
         """With only the models that bear on this variable."""
-        kept = {i for i, model in self.models.items() if i == index or index in model.given}
+        kept = {i for i in self.models if i == index or index in self.parents(i)}
         kept |= set(self.telling) if index in self.telling else set()
         return replace(self, models={i: self.models[i] for i in kept})
 
@@ -104,8 +109,8 @@ class Joint:
 
     def network_as_dict(self) -> dict[str, Any]:
         nodes = []
-        for index, model in self.models.items():
-            parents = [str(self.variables[parent].name) for parent in model.given]
+        for index in self.models:
+            parents = [str(self.variables[parent].name) for parent in self.parents(index)]
             name = str(self.variables[index].name)
             nodes.append({"name": name, "parents": parents, "regression": self.regression(index)})
         return {"arcs": [[str(a), str(b)] for a, b in self.arcs], "nodes": nodes}
@@ -122,7 +127,8 @@ class Joint:
             weight = whole / 2**model.plan.predictor.precision * child.unit / parent.unit
             name = f"[{parent.name} is {parent.labels[1]}]" if parent.labels else str(parent.name)
             weights[name], rest = weight, rest - weight * parent.unit * parent.values
-        rest = rest[np.logical_and.reduce([self.variables[i].known for i in (index, *model.given)])]
+        family = index, *self.parents(index)
+        rest = rest[np.logical_and.reduce([self.variables[i].known for i in family])]
         centre, spread = (float(rest.mean()), float(rest.std())) if len(rest) else (0.0, 0.0)
         return {"intercept": centre, "weights": weights, "deviation": spread}
 
@@ -160,7 +166,9 @@ def _network_bits(model: Network, index: int, variables: dict[int, Variable]) ->
     """What its table rules out costs what the least interval would, and more the further it is."""
     plan, values = model.plan, variables[index].values
     siblings = Siblings([Column(0, len(values))] * plan.columns)
-    siblings.values.update({i: variables[i].values for i in model.given})
+    for i in model.given:
+        own = variables[i].values if i in variables else variables[i + 1].known.astype(np.int64)
+        siblings.values[i] = own
     scan = walk.scan(plan, values, Shape.column(len(values), Place(siblings, index)))
     places, (firsts, cumulative) = (
         scan.places(model.tables.tokens)[scan.tokens],

@@ -73,17 +73,16 @@ def _labels(axes: "Axes", joint: Joint, telling: list[Variable], assigned: Integ
 
 def graph(axes: "Axes", joint: Joint) -> None:
     """Each column lies to the right of its parents, and near their height."""
-    models, depths, places = joint.models, dict[int, int](), dict[int, tuple[int, float]]()
-    for index, model in models.items():
-        depths[index] = max((depths[parent] + 1 for parent in model.given), default=0)
-    for index in reversed(models):  # A root moves up to its first child.
-        children = [depths[child] for child, model in models.items() if index in model.given]
+    parents = {index: joint.parents(index) for index in joint.models}
+    depths, places = dict[int, int](), dict[int, tuple[int, float]]()
+    for index, own in parents.items():
+        depths[index] = max((depths[parent] + 1 for parent in own), default=0)
+    for index in reversed(parents):  # A root moves up to its first child.
+        children = [depths[child] for child, own in parents.items() if index in own]
         depths[index] = min(children, default=depths[index] + 1) - 1
     for depth, size in sorted(Counter(depths.values()).items()):
-        layer = [index for index in models if depths[index] == depth]
-        layer.sort(
-            key=lambda i: np.mean([places[parent][1] for parent in models[i].given] or [0.5])
-        )
+        layer = [index for index in parents if depths[index] == depth]
+        layer.sort(key=lambda i: np.mean([places[parent][1] for parent in parents[i]] or [0.5]))
         places |= {i: (depth, (at + 0.35 + 0.3 * (depth % 2)) / size) for at, i in enumerate(layer)}
     size = max(min(10, 50 // (max(depths.values(), default=0) + 1)), 5)
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": DATA}
@@ -93,8 +92,8 @@ def graph(axes: "Axes", joint: Joint) -> None:
         )
         for i, at in places.items()
     }
-    for child, model in models.items():
-        for parent in model.given:
+    for child, own in parents.items():
+        for parent in own:
             ends = {
                 "patchA": nodes[parent].get_bbox_patch(),
                 "patchB": nodes[child].get_bbox_patch(),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mdlzip.analysis.report.typesetting import Grid, Passage
+from mdlzip.analysis.report.typesetting import Passage, TextTable
 from mdlzip.analysis.tables.joint import Joint
 from mdlzip.analysis.wording import counted, listed, shown
 from mdlzip.codes.network import Network
@@ -58,7 +58,7 @@ def classes(joint: Joint) -> list[Passage]:
     if len(joint.telling) == 1 and not joint.sequences:
         text += " Only one column tells them apart, so they may just trace a skewed shape."
     text += f" These are the {len(some)} largest." * (len(some) < count)
-    return [text, Grid(["class", *map(str, some)], rows)]
+    return [text, TextTable(["class", *map(str, some)], rows)]
 
 
 def _commonest(joint: Joint, assigned: list[int], some: range) -> Iterator[list[str]]:
@@ -100,7 +100,8 @@ def network(joint: Joint) -> list[Passage]:
                     for n, w in line["weights"].items()
                 )
                 parts.append(f"{line['intercept']:.6g} {' '.join(terms)} ± {line['deviation']:.3g}")
-            if splits := [variables[feature.source].name for feature in model.plan.features]:
+            sources = (feature.source for feature in model.plan.features)
+            if splits := [variables[source].name for source in sources if source in variables]:
                 parts.append(f"a tree on {listed(splits)}")
             rows.append([shown(variables[index].name), ", and ".join(parts)])
     roots = [variables[i].name for i, model in joint.models.items() if not model.given]
@@ -109,4 +110,4 @@ def network(joint: Joint) -> list[Passage]:
         "and may fit as well the other way: it shows no cause. "
         f"These have no parent: {listed(roots)}."
     )
-    return [text, Grid(["column", "is predicted by"], rows, left=(0, 1))]
+    return [text, TextTable(["column", "is predicted by"], rows, left=(0, 1))]

@@ -16,6 +16,7 @@ from mdlzip.analysis.inputs.series import are_measurements
 from mdlzip.analysis.inputs.table import Table
 from mdlzip.analysis.wording import listed, quoted, shown
 from mdlzip.arrays import Floats, Integers
+from mdlzip.codes.network.plan import MAX_LEVELS
 from mdlzip.errors import MdlzipError
 from mdlzip.splitters.records.templates import MAX_DIGITS
 from mdlzip.views.numbers import NumbersView
@@ -106,6 +107,8 @@ def read_variables(table: Table, options: ReadOptions, notes: list[str]) -> list
         worded += [column.name] * int(np.isnan(numbers).sum() > column.missing)
     notes += [f"Rounded to 12 digits of the largest number: {listed(rounded)}."] * bool(rounded)
     notes += [f"What is no number was taken as missing in: {listed(worded)}."] * bool(worded)
+    if many := [v.name for v in variables if len(v.labels or ()) > MAX_LEVELS]:
+        notes.append(f"With over {MAX_LEVELS} labels, these are in no arc: {listed(many)}.")
     return variables
 
 

@@ -12,7 +12,7 @@ from math import inf
 from typing import Self
 
 from mdlzip.arrays import Integers
-from mdlzip.codes.ar.fitting import Stretch
+from mdlzip.codes.ar.fitting import Span
 from mdlzip.codes.ar.forms import LEVEL, Sums
 from mdlzip.codes.ar.recurrence import LARGEST, MAX_LAGS, Recurrence
 from mdlzip.codes.interface import Code, Fit
@@ -49,7 +49,7 @@ class Ar(Code):
     def fit(cls, symbols: Symbols, order: int | None, limit_bits: float = inf) -> Fit:
         if order is not None and order > MAX_LAGS:
             raise UnsuitableError(f"ar takes orders up to {MAX_LAGS}, not {order}")
-        whole = Stretch(symbols.values, 1, symbols.shape.n)
+        whole = Span(symbols.values, 1, symbols.shape.n)
         if order is None:
             model, model_bits, data_bits = whole.best(Sums(symbols.values))
         else:

@@ -18,6 +18,7 @@ from mdlzip.codes.ar.recurrence import (
     scale_step,
     trend_precision,
 )
+from mdlzip.codes.interface import BITS
 from mdlzip.codes.poly.noise import MAX_SCALE, Noise
 from mdlzip.coding.bits import BitWriter
 
@@ -43,7 +44,7 @@ class Fitted(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class Span:
     """values[first:stop], where first ≥ 1. With no `usual_scale`, its own noise is the usual."""
 
     values: Integers
@@ -57,14 +58,14 @@ class Stretch:
         close = estimates <= estimates.min() + _CLOSE_BITS
         best = self.shortest([FORMS[at] for at in np.flatnonzero(close)])
         if best.model.noise.rarity:  # Outliers mislead the estimates.
-            best = min(best, self.shortest(FORMS), key=_bits)
+            best = min(best, self.shortest(FORMS), key=BITS)
         if lags := _candidate_lags(best.model.residuals(self.values, self.first, self.stop)):
             forms = LEVEL, LINE, Form(True, best.model.walks * len(best.model.terms))
-            best = min(best, self.shortest([self._chosen(form, lags) for form in forms]), key=_bits)
+            best = min(best, self.shortest([self._chosen(form, lags) for form in forms]), key=BITS)
         return best
 
     def shortest(self, forms: Sequence[Form]) -> Fitted:
-        return min(map(self._fit, forms), key=_bits)
+        return min(map(self._fit, forms), key=BITS)
 
     def _fit(self, form: Form) -> Fitted:
         length = self.stop - self.first
@@ -138,10 +139,6 @@ class Stretch:
         best = int((data_bits + len(exact) * places).argmin())
         feedback = Feedback(form.lags, tuple(map(int, numerators[best])), best)
         return feedback if feedback.is_bounded else Feedback()
-
-
-def _bits(fitted: Fitted) -> float:
-    return fitted.bits
 
 
 def _priced(model: Recurrence, data_bits: float) -> Fitted:

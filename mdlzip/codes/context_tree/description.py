@@ -20,6 +20,7 @@ from mdlzip.coding.frequencies import accumulate
 from mdlzip.coding.symbols import Shape
 from mdlzip.errors import DamagedError
 from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import bit_length
 
 FIRST, SIZE, DEPTH, SPLIT = range(4)  # The columns of `Nodes.nodes`.
 
@@ -209,7 +210,7 @@ def _send_children(channel: Channel, plan: _Plan, mass: int, origin: int) -> int
 @step
 def _send_precision(channel: Channel, plan: _Plan, mass: int, late: int, origin: int) -> int:
     """A leaf's precision, as the number of occurrences that it suits: n / 4^level."""
-    levels = (theta.bit_length(plan.n, 62) + 1) // 2
+    levels = (bit_length(plan.n) + 1) // 2
     guess = 0
     while guess < levels - 1 and plan.n >> 2 * guess > 2 * mass + 1:
         guess += 1
@@ -228,7 +229,7 @@ def _best_level(
     parameters, seen = entries(plan.counts, origin) - 1, i64(plan.counts.seen[origin])
     if parameters == 0:
         return levels - 1
-    nearest = (theta.bit_length(plan.n // seen, 62)) // 2
+    nearest = (bit_length(plan.n // seen)) // 2
     best, best_bits = 0, inf
     for level in range(max(nearest - 2, 0), min(nearest + 2, levels)):
         fineness = (plan.n >> 2 * level) / seen

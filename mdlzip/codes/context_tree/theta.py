@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlzip.arrays import Integers, i64
+from mdlzip.arrays import Integers
 from mdlzip.codes.context_tree.choices import ZOOMS, Channel, flag, number
 from mdlzip.kernels import step
+from mdlzip.kernels.vectors import bit_length
 
 SHARE_BITS = 30
 WHOLE = 1 << SHARE_BITS
@@ -110,10 +111,10 @@ def learn(forks: Forks, depth: int, stop: int) -> None:
 def _send_fork(channel: Channel, left: int, right: int, guess: int, passes: int, leaf: bool) -> int:
     """The left side's part, out of WHOLE. It is 0 or WHOLE only if the fork goes one way."""
     rarer = min(guess, WHOLE - guess)
-    busy = bit_length((passes >> 2) * (rarer >> 10) >> 16, _CLASSES - 1)
+    busy = min(bit_length((passes >> 2) * (rarer >> 10) >> 16), _CLASSES - 1)
     if not flag(channel, _BOTH + (0 if leaf else _CLASSES) + busy, left > 0 and right > 0):
         left_is_likelier = guess > rarer
-        context = _LIKELIER + bit_length(rarer >> 18, _CLASSES - 1)
+        context = _LIKELIER + min(bit_length(rarer >> 18), _CLASSES - 1)
         as_guessed = flag(channel, context, (left > 0) == left_is_likelier)
         return WHOLE if as_guessed == left_is_likelier else 0
     if not leaf:
@@ -121,7 +122,7 @@ def _send_fork(channel: Channel, left: int, right: int, guess: int, passes: int,
     points = _root(passes * 3 >> 6) + 1
     width = (1 << 39) // points
     best = 0 if channel.reading else _cell((left << SHARE_BITS) // (left + right), points, width)
-    context = _POINT + ZOOMS * bit_length(points >> 2, 3)
+    context = _POINT + ZOOMS * min(bit_length(points >> 2), 3)
     point = number(channel, context, best, points, _cell(guess, points, width))
     return min(max(_curve((2 * point + 1) * width >> 20), 1), WHOLE - 1)
 
@@ -144,18 +145,10 @@ def _cell(part: int, points: int, width: int) -> int:
 
 
 @step
-def bit_length(value: int, most: int) -> int:
-    length = 0
-    while length < most and value >> length:
-        length += 1
-    return i64(length)
-
-
-@step
 def _root(value: int) -> int:
     """⌊√value⌋."""
     root = 0
-    for place in range((bit_length(value, 62) - 1) // 2, -1, -1):
+    for place in range((bit_length(value) - 1) // 2, -1, -1):
         larger = root | 1 << place
         root = larger if larger * larger <= value else root
     return root

@@ -37,9 +37,8 @@ _WINDOW = 1 << 13  # Its price stays below 2^25.
 _LONG = 128  # A longer copy is taken at once. Up to here, a length has no plain bits.
 _AHEAD = _LONG + 16
 _STRETCH = 1021  # A prime, so that a sample does not fall into step with pages or records.
-_MARGIN = (
-    3 * PRICE_OF_BIT // 4
-)  # No step leaves a position if the next is reached for so little more.
+# No step leaves a position if the next is reached for so little more.
+_MARGIN = 3 * PRICE_OF_BIT // 4
 
 # An arrival is its price, then its step's length, then its move: a token, or ROW + a new distance.
 _PRICE, _LENGTH = 38, 29

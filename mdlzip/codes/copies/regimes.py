@@ -10,8 +10,8 @@ import numpy as np
 from mdlzip.arrays import Floats, Integers, i64, u64
 from mdlzip.codes.copies.steps import ROW, TREES, Regimes
 from mdlzip.codes.copies.streams import Batch
+from mdlzip.coding.answers import read_signed, write_signed
 from mdlzip.coding.bits import BitReader, BitWriter
-from mdlzip.coding.signed import read_signed, write_signed
 from mdlzip.kernels import kernel
 
 ONE_REGIME: Regimes = np.zeros(1, np.uint8), 0

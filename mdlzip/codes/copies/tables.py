@@ -7,16 +7,16 @@ cost. A token that a node lacks costs nothing below it.
 
 from dataclasses import dataclass
 from math import log2, sqrt
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
-from mdlzip.arrays import Floats, Integers, Words, i64
+from mdlzip.arrays import Floats, Integers, i64
 from mdlzip.codes.copies.steps import ROW, TOKENS, TREES
 from mdlzip.codes.copies.trees import ASKS, LEAF, MAX_NODES, QUESTIONS, Forest, cut, may_ask
 from mdlzip.coding import range_coder as rc
+from mdlzip.coding.answers import SIGNED_PLACES, Answers, code_flag, code_signed, start_coder
 from mdlzip.coding.bits import BitReader, BitWriter
-from mdlzip.coding.signed import MAX_DIGITS, code_flag, code_signed, first_counts
 from mdlzip.errors import DamagedError
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import aligned_zeros, load, total
@@ -32,10 +32,9 @@ _SIZES, _LEANS = 6, 5
 _IS_CUT = QUESTIONS
 _ENDS = _IS_CUT + 2 * _SIZES
 _OFFSETS = _ENDS + 2 * _SIZES * _LEANS
-_ROOTS = _OFFSETS + _SIZES * MAX_DIGITS
-_PLACES = _ROOTS + _SIZES * MAX_DIGITS
+_ROOTS = _OFFSETS + _SIZES * SIGNED_PLACES
+_PLACES = _ROOTS + _SIZES * SIGNED_PLACES
 
-Channel: TypeAlias = tuple[Words, Integers, bool]  # The stream, its answers' counts, and decoding.
 _NODE_WORK = 3000
 _POWERS = 1 << np.arange(16)
 _NO_COUNTS = np.empty(0, np.int64)
@@ -54,9 +53,9 @@ class Tables:
         """`counts` has a row for each node of `grown`, filled in for the leaves."""
         nodes, written = len(counts) // ROW, BitWriter()
         forest, trees, weights = _room(nodes)
-        words = rc.room_for(counts.size * 4 * MAX_DIGITS)
+        words = rc.room_for(counts.size * 4 * SIGNED_PLACES)
         source = grown, counts, np.empty(nodes, np.int64)
-        coder, _ = _code((words, first_counts(_PLACES), False), source, forest, trees, weights)
+        coder, _ = _code(Answers.of(words, _PLACES, False), source, forest, trees, weights)
         rc.finish_encoder(coder, words, written)
         return cls(forest, trees, weights, written)
 
@@ -65,7 +64,7 @@ class Tables:
         start, words = source.position, source.words()
         forest, trees, weights = _room(MAX_NODES)
         nothing = forest, _NO_COUNTS, _NO_COUNTS
-        coder, nodes = _code((words, first_counts(_PLACES), True), nothing, forest, trees, weights)
+        coder, nodes = _code(Answers.of(words, _PLACES, True), nothing, forest, trees, weights)
         if nodes < 0:
             raise DamagedError("a tree of contexts is too large or too deep")
         source.budget.spend(_NODE_WORK * nodes)
@@ -97,7 +96,7 @@ def _room(nodes: int) -> tuple[Forest, Integers, Integers]:
 
 @kernel
 def _code(
-    channel: Channel,
+    answers: Answers,
     source: tuple[Forest, Integers, Integers],
     forest: Forest,
     trees: Integers,
@@ -107,8 +106,8 @@ def _code(
 
     `source` is what is written: a forest, its counts, and room to note which node is which.
     """
-    (words, _, decoding), (grown, counts, grown_as) = channel, source
-    coder = rc.start_decoder(words) if decoding else rc.start_encoder()
+    grown, counts, grown_as = source
+    coder = start_coder(answers)
     for node in range(len(grown_as) - 1, -1, -1):
         for token in range(ROW * i64(grown.question[node] != LEAF)):
             at = i64(grown.child[node]) * ROW + token
@@ -117,20 +116,20 @@ def _code(
     while node < nodes:
         if node < TREES:
             trees[node] = node
-            coder = _code_root(coder, channel, node, counts, weights)
+            coder = _code_root(coder, answers, node, counts, weights)
         question = low = i64(0)
-        if not decoding:
+        if not answers.decoding:
             own = node if node < TREES else grown_as[node]
             question, low = i64(grown.question[own]), i64(grown.child[own])
-        coder, question = _code_question(coder, channel, question, weights, node * ROW)
+        coder, question = _code_question(coder, answers, question, weights, node * ROW)
         if question != LEAF:
             if nodes + 2 > len(trees) or not may_ask(forest, node, question // ASKS):
                 return coder, -1
-            if not decoding:
+            if not answers.decoding:
                 grown_as[nodes], grown_as[nodes + 1] = low, low + 1
             trees[nodes] = trees[nodes + 1] = trees[node]
             rows = node * ROW, nodes * ROW, low * ROW
-            coder = _code_shares(coder, channel, rows, counts, weights)
+            coder = _code_shares(coder, answers, rows, counts, weights)
             nodes = cut(forest, node, question, nodes)
         node += 1
     return coder, nodes
@@ -138,16 +137,15 @@ def _code(
 
 @step
 def _code_question(
-    coder: rc.Coder, channel: Channel, question: int, weights: Integers, row: int
+    coder: rc.Coder, answers: Answers, question: int, weights: Integers, row: int
 ) -> tuple[rc.Coder, int]:
-    words, answers, decoding = channel
     weight = total(load(weights, row, ROW))
     place = _IS_CUT + min(_digits(weight // (8 * _UNIT)), 2 * _SIZES - 1)
-    coder, place = code_flag(coder, words, answers, place, question != LEAF, decoding)
+    coder, place = code_flag(coder, answers, place, question != LEAF)
     if not place:
         return coder, LEAF
     for digit in range(7, -1, -1):
-        coder, bit = code_flag(coder, words, answers, place, question >> digit & 1 == 1, decoding)
+        coder, bit = code_flag(coder, answers, place, question >> digit & 1 == 1)
         place = 2 * place + bit
     return coder, place - QUESTIONS
 
@@ -160,17 +158,16 @@ def _digits(value: int) -> int:
 
 @step
 def _code_root(
-    coder: rc.Coder, channel: Channel, tree: int, counts: Integers, weights: Integers
+    coder: rc.Coder, answers: Answers, tree: int, counts: Integers, weights: Integers
 ) -> rc.Coder:
-    words, answers, decoding = channel
     root = guess = i64(0)
     for token in range(ROW):
         if token < TOKENS[tree]:
-            if not decoding:
+            if not answers.decoding:
                 count = counts[tree * ROW + token]
                 root = min(max(i64(sqrt(count / 3) + 0.5), i64(count > 0)), _MAX_ROOT)
-            place = _ROOTS + min(_digits(guess), _SIZES - 1) * MAX_DIGITS
-            coder, change = code_signed(coder, words, answers, place, root - guess, decoding)
+            place = _ROOTS + min(_digits(guess), _SIZES - 1) * SIGNED_PLACES
+            coder, change = code_signed(coder, answers, place, root - guess)
             root = min(max(guess + change, 0), _MAX_ROOT)
             guess = (guess + root) // 2 if token else root
         weights[tree * ROW + token] = 3 * _UNIT * root * root if token < TOKENS[tree] else 0
@@ -180,13 +177,12 @@ def _code_root(
 @step
 def _code_shares(
     coder: rc.Coder,
-    channel: Channel,
+    answers: Answers,
     rows: tuple[int, int, int],
     counts: Integers,
     weights: Integers,
 ) -> rc.Coder:
     """`rows` are those of the node's weights, of its children's, and of their counts."""
-    words, answers, decoding = channel
     parent, children, counted = rows
     taken, offered = i64(1), i64(2)  # The levels so far, and their greatest values.
     for token in range(ROW):
@@ -197,18 +193,18 @@ def _code_shares(
                 min(max((2 * top * taken + offered) // (2 * offered), 1), top - 1),
                 i64(0),
             )
-            if not decoding:
+            if not answers.decoding:
                 level = _level(counts[counted + token], counts[counted + ROW + token], top, guess)
             size = min(_digits(top - 2), _SIZES - 1)
             place = _ENDS + 2 * (size * _LEANS + _LEANS * taken // offered)
-            coder, some = code_flag(coder, words, answers, place, level > 0, decoding)
+            coder, some = code_flag(coder, answers, place, level > 0)
             inside = i64(0)
             if some:
-                coder, inside = code_flag(coder, words, answers, place + 1, level < top, decoding)
+                coder, inside = code_flag(coder, answers, place + 1, level < top)
             offset = i64(0)
             if inside and top > 2:
-                place = _OFFSETS + size * MAX_DIGITS
-                coder, offset = code_signed(coder, words, answers, place, level - guess, decoding)
+                place = _OFFSETS + size * SIGNED_PLACES
+                coder, offset = code_signed(coder, answers, place, level - guess)
             level = min(max(guess + offset, 1), top - 1) if inside else some * top
             taken, offered = taken + level, offered + top
             yes = weight * _share(level, top) >> 24

@@ -25,7 +25,7 @@ from mdlzip.budget import Budget
 from mdlzip.codes.adaptive import MAX_SYMBOLS, Adaptive
 from mdlzip.codes.ctw import binary, bytewise
 from mdlzip.codes.ctw.bytewise import Constants
-from mdlzip.codes.ctw.job import Job
+from mdlzip.codes.ctw.task import Task
 from mdlzip.codes.interface import Fit
 from mdlzip.codes.room import write_stream
 from mdlzip.codes.starts import Chain
@@ -131,10 +131,10 @@ class Ctw(Chain, Adaptive):
     def _run(
         self, values: Integers, shape: Shape, words: Words, decoding: bool, budget: Budget
     ) -> rc.Coder:
-        job = Job(values, shape.ends, self.order, self.skipped, words, decoding)
+        task = Task(values, shape.ends, self.order, self.skipped, words, decoding)
         if not self.tuning:
-            return binary.run(job, budget)
-        return bytewise.run(job, self.tuning.constants, self.tuning.splits.after, budget)
+            return binary.run(task, budget)
+        return bytewise.run(task, self.tuning.constants, self.tuning.splits.after, budget)
 
 
 def _depths(m: int) -> tuple[int, ...]:

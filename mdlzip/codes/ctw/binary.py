@@ -9,7 +9,7 @@ import numpy as np
 
 from mdlzip.arrays import Integers, Words, i64, u64
 from mdlzip.budget import Budget
-from mdlzip.codes.ctw.job import Job
+from mdlzip.codes.ctw.task import Task
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.reals import ONE, POINT, fixed, over, plus, real, times
 from mdlzip.kernels import kernel, step
@@ -20,11 +20,11 @@ _LINKS = 2  # A node is its two counts, then its two children. The root is nobod
 _NODE_WORK = 17  # For each node on a symbol's path: three divisions, which overlap.
 
 
-def run(job: Job, budget: Budget) -> rc.Coder:
-    budget.spend(_NODE_WORK * (job.depth + 1) * len(job.values))
-    most_nodes = min(2 << job.depth, 1 + len(job.values) * job.depth, MAX_NODES)
+def run(task: Task, budget: Budget) -> rc.Coder:
+    budget.spend(_NODE_WORK * (task.depth + 1) * len(task.values))
+    most_nodes = min(2 << task.depth, 1 + len(task.values) * task.depth, MAX_NODES)
     nodes, odds = np.empty((most_nodes, 4), np.uint32), np.empty(most_nodes, np.int64)
-    return _run(job, nodes, odds, np.zeros((3, job.depth + 1), np.int64))
+    return _run(task, nodes, odds, np.zeros((3, task.depth + 1), np.int64))
 
 
 @step
@@ -89,8 +89,8 @@ def _learn(
 
 
 @kernel
-def _run(job: Job, nodes: Words, odds: Integers, scratch: Integers) -> rc.Coder:
-    values, ends, depth, skipped, words, decoding = job
+def _run(task: Task, nodes: Words, odds: Integers, scratch: Integers) -> rc.Coder:
+    values, ends, depth, skipped, words, decoding = task
     coder = rc.start_decoder(words) if decoding else rc.start_encoder()
     path, own, mixed = scratch[0], scratch[1], scratch[2]
     _begin_node(nodes, odds, 0)

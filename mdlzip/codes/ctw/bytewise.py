@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlzip.arrays import Integers, i64, u64
+from mdlzip.arrays import MIXER, Integers, i64, u64
 from mdlzip.budget import Budget
-from mdlzip.codes.ctw.job import Job
+from mdlzip.codes.ctw.task import Task
 from mdlzip.coding import range_coder as rc
 from mdlzip.kernels import kernel, step
 
@@ -31,7 +31,6 @@ LARGEST = Constants(23, 1024, 1024, 12, 24, 24, 15)  # The least of each is 1.
 # A node is one word: from the top, a check, the weight, the count of noes and that of yeses.
 _CHECK, _WEIGHT, _NOES = 48, 24, 12
 _COUNT_MASK = (1 << _NOES) - 1
-_MULTIPLIER = u64(0x9E3779B97F4A7C15)
 
 # The columns of `path`, whose rows are the depths.
 _PAIR, _TAG, _SLOT, _NODE, _OWN, _MIXED = range(6)
@@ -39,16 +38,16 @@ _PAIR, _TAG, _SLOT, _NODE, _OWN, _MIXED = range(6)
 _NODE_WORK = 25  # For each node on a decision's path: two divisions, and a fetch that overlaps.
 
 
-def run(job: Job, constants: Constants, after: Integers, budget: Budget) -> rc.Coder:
+def run(task: Task, constants: Constants, after: Integers, budget: Budget) -> rc.Coder:
     budget.spend_on_tables(16 << constants.table_bits)
     # One decision for each symbol is paid in advance, and the rest once they have been counted.
-    paid = (job.depth + 1) * len(job.values)
+    paid = (task.depth + 1) * len(task.values)
     budget.spend(_NODE_WORK * paid)
     table, path = (
         np.zeros(2 << constants.table_bits, np.int64),
-        np.zeros((job.depth + 1, 6), np.int64),
+        np.zeros((task.depth + 1, 6), np.int64),
     )
-    coder, visits = _run(job, constants, after, table, path, paid + budget.affords(_NODE_WORK))
+    coder, visits = _run(task, constants, after, table, path, paid + budget.affords(_NODE_WORK))
     budget.spend(_NODE_WORK * max(visits - paid, 0))
     return coder
 
@@ -58,7 +57,7 @@ def _hash_contexts(values: Integers, i: int, leaf: int, path: Integers) -> None:
     mixed = u64(0)
     for depth in range(leaf + 1):
         symbol = u64(values[u64(i - depth)]) if depth else u64(0)
-        mixed = np.multiply(np.add(mixed, symbol + u64(1)), _MULTIPLIER)
+        mixed = np.multiply(np.add(mixed, symbol + u64(1)), MIXER)
         mixed ^= mixed >> u64(32)
         path[depth, _PAIR], path[depth, _TAG] = mixed >> u64(32), mixed & u64(0x7FFF) | u64(1)
 
@@ -132,7 +131,7 @@ def _learn(table: Integers, leaf: int, constants: Constants, path: Integers, yes
 
 @kernel
 def _run(
-    job: Job,
+    task: Task,
     constants: Constants,
     after: Integers,
     table: Integers,
@@ -140,7 +139,7 @@ def _run(
     most_visits: int,
 ) -> tuple[rc.Coder, int]:
     """Also gives the number of nodes visited, and stops once that is above `most_visits`."""
-    values, ends, depth, skipped, words, decoding = job
+    values, ends, depth, skipped, words, decoding = task
     coder = rc.start_decoder(words) if decoding else rc.start_encoder()
     start = visits = 0
     for end in ends:

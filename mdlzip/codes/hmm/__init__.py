@@ -13,11 +13,11 @@ from typing import Self
 import numpy as np
 
 from mdlzip.arrays import Integers
-from mdlzip.codes.hmm.emissions import MAX_LABELS, Categorical, Cells, Emission, Normal, Poisson
+from mdlzip.codes.hmm.emissions import MAX_LABELS, Categorical, Emission, Normal, Poisson, Support
 from mdlzip.codes.hmm.forward import Tables, bounds_of, code_cells
 from mdlzip.codes.hmm.shares import Shares
 from mdlzip.codes.hmm.training import Trainer
-from mdlzip.codes.interface import Code, Fit
+from mdlzip.codes.interface import BITS, Code, Fit
 from mdlzip.codes.room import IMPOSSIBLE, write_stream
 from mdlzip.coding import range_coder as rc
 from mdlzip.coding.bits import BitReader, BitWriter
@@ -36,7 +36,7 @@ _CELL_WORK, _STATE_WORK = 100, 3
 class Hmm(Code):
     """Its order is the number of states."""
 
-    cells: Cells
+    cells: Support
     moves: list[Shares]  # From each state, and perhaps then from the start of a sequence.
     emissions: list[Emission]
 
@@ -57,9 +57,9 @@ class Hmm(Code):
                 # Two states may show nothing of a cycle of three.
                 if states > max((best.model.order or 0) + 1, 3):
                     break
-                best = min(best, cls._trained(symbols, trainer, states), key=_bits)
+                best = min(best, cls._trained(symbols, trainer, states), key=BITS)
             fits.append(best)
-        return min(fits, key=_bits)
+        return min(fits, key=BITS)
 
     @classmethod
     def _trained(cls, symbols: Symbols, trainer: Trainer, states: int) -> Fit:
@@ -103,7 +103,7 @@ class Hmm(Code):
         if shape.m > MAX_LABELS:
             raise DamagedError(f"hmm takes up to {MAX_LABELS} labels")
         family = Categorical if shape.m else (Normal, Poisson)[source.uint(1)]
-        cells = Cells(shape.m) if shape.m else Cells.read(source)
+        cells = Support(shape.m) if shape.m else Support.read(source)
         source.budget.spend(_CELL_WORK * states * cells.count)
         source.field("transitions")
         rows = range(states + source.uint(1))
@@ -142,17 +142,13 @@ class Hmm(Code):
         return np.empty((2, len(self.emissions)), np.int64)
 
 
-def _bits(fit: Fit) -> float:
-    return fit.bits
-
-
-def _families(symbols: Symbols) -> list[tuple[type[Emission], Cells]]:
+def _families(symbols: Symbols) -> list[tuple[type[Emission], Support]]:
     values = symbols.values
     if symbols.shape.m:
-        return [(Categorical, Cells(symbols.shape.m))]
+        return [(Categorical, Support(symbols.shape.m))]
     steps = np.sort(np.abs(np.diff(values[: 1 << 16], prepend=values[0])))
     # The lower quartile, since most steps may be from one state to another.
     low_bits = max((int(steps[len(steps) // 4]) // _BINS_A_STEP).bit_length() - 1, 0)
     are_counts = values.min() >= 0 and values.max() <= _LARGEST_COUNT
-    counts = [(Poisson, Cells(int(values.max()) + 1))] if are_counts else []
-    return [(Normal, Cells.covering(values, low_bits)), *counts]
+    counts = [(Poisson, Support(int(values.max()) + 1))] if are_counts else []
+    return [(Normal, Support.covering(values, low_bits)), *counts]

@@ -28,7 +28,7 @@ _ROOT_STEPS = 8  # A rate is (root / 8)².
 
 
 @dataclass(frozen=True)
-class Cells:
+class Support:
     """Cell c holds the values from (lowest + c) × 2^low_bits on. For labels it is label c."""
 
     count: int
@@ -67,23 +67,23 @@ class Emission(ABC):
 
     @staticmethod
     @abstractmethod
-    def likeliest(counts: Floats, used: Integers, cells: Cells) -> Floats:
+    def likeliest(counts: Floats, used: Integers, cells: Support) -> Floats:
         """Each state's best probabilities for its row of `counts`, of the cells that are `used`."""
 
     @classmethod
     @abstractmethod
-    def fit(cls, counts: Floats, used: Integers, cells: Cells) -> Self:
+    def fit(cls, counts: Floats, used: Integers, cells: Support) -> Self:
         """For one such row, rounded."""
 
     @abstractmethod
-    def weights(self, cells: Cells) -> Integers: ...
+    def weights(self, cells: Support) -> Integers: ...
 
     @abstractmethod
-    def write(self, out: BitWriter, cells: Cells) -> None: ...
+    def write(self, out: BitWriter, cells: Support) -> None: ...
 
     @classmethod
     @abstractmethod
-    def read(cls, source: BitReader, cells: Cells) -> Self: ...
+    def read(cls, source: BitReader, cells: Support) -> Self: ...
 
 
 @dataclass(frozen=True)
@@ -92,21 +92,21 @@ class Categorical(Emission):
     name = "labels"
 
     @staticmethod
-    def likeliest(counts: Floats, used: Integers, cells: Cells) -> Floats:
+    def likeliest(counts: Floats, used: Integers, cells: Support) -> Floats:
         return counts / counts.sum(axis=1, keepdims=True)
 
     @classmethod
-    def fit(cls, counts: Floats, used: Integers, cells: Cells) -> Self:
+    def fit(cls, counts: Floats, used: Integers, cells: Support) -> Self:
         return cls(Shares.fit(np.bincount(used, counts, cells.count)))
 
-    def weights(self, cells: Cells) -> Integers:
+    def weights(self, cells: Support) -> Integers:
         return self.shares.weights
 
-    def write(self, out: BitWriter, cells: Cells) -> None:
+    def write(self, out: BitWriter, cells: Support) -> None:
         self.shares.write(out)
 
     @classmethod
-    def read(cls, source: BitReader, cells: Cells) -> Self:
+    def read(cls, source: BitReader, cells: Support) -> Self:
         return cls(Shares.read(source, cells.count))
 
 
@@ -125,26 +125,26 @@ class Normal(Emission):
         return means, np.maximum((shares * squares).sum(axis=1), _LEAST_VARIANCE), squares
 
     @staticmethod
-    def likeliest(counts: Floats, used: Integers, cells: Cells) -> Floats:
+    def likeliest(counts: Floats, used: Integers, cells: Support) -> Floats:
         _, variances, squares = Normal._squares(counts, used)
         peaks = np.minimum((2 * np.pi * variances) ** -0.5, 1)
         return np.exp(squares / (-2 * variances[:, None])) * peaks[:, None]
 
     @classmethod
-    def fit(cls, counts: Floats, used: Integers, cells: Cells) -> Self:
+    def fit(cls, counts: Floats, used: Integers, cells: Support) -> Self:
         centre = round(counts @ used / counts.sum())
         sigma = float(counts @ (used - centre) ** 2 / counts.sum()) ** 0.5
         return cls(centre, Noise(min(Noise.near(sigma).scale, _MAX_SCALE), 0))
 
-    def weights(self, cells: Cells) -> Integers:
+    def weights(self, cells: Support) -> Integers:
         return self.noise.weights_at(np.arange(cells.count) - self.centre) >> 4
 
-    def write(self, out: BitWriter, cells: Cells) -> None:
+    def write(self, out: BitWriter, cells: Support) -> None:
         out.uint(self.centre, (cells.count - 1).bit_length())
         out.uint(self.noise.scale, _SCALE_BITS)
 
     @classmethod
-    def read(cls, source: BitReader, cells: Cells) -> Self:
+    def read(cls, source: BitReader, cells: Support) -> Self:
         centre = source.uint((cells.count - 1).bit_length())
         if centre >= cells.count:
             raise DamagedError("a state's mean is out of range")
@@ -163,15 +163,15 @@ class Poisson(Emission):
         return (self.root / _ROOT_STEPS) ** 2
 
     @staticmethod
-    def likeliest(counts: Floats, used: Integers, cells: Cells) -> Floats:
+    def likeliest(counts: Floats, used: Integers, cells: Support) -> Floats:
         rates = (counts @ used / counts.sum(axis=1))[:, None] + 1e-9
         return np.exp(used * np.log(rates) - rates - _log_factorials(used[-1] + 1)[used])
 
     @classmethod
-    def fit(cls, counts: Floats, used: Integers, cells: Cells) -> Self:
+    def fit(cls, counts: Floats, used: Integers, cells: Support) -> Self:
         return cls(round(_ROOT_STEPS * (counts @ used / counts.sum()) ** 0.5))
 
-    def weights(self, cells: Cells) -> Integers:
+    def weights(self, cells: Support) -> Integers:
         above, below = self.root**2, _ROOT_STEPS**2
         mode, weights = min(above // below, cells.count - 1), [0] * cells.count
         weights[mode] = 1 << _PEAK_BITS
@@ -182,14 +182,14 @@ class Poisson(Emission):
         return np.array(weights, np.int64)
 
     @staticmethod
-    def _root_bits(cells: Cells) -> int:
+    def _root_bits(cells: Support) -> int:
         return ((_ROOT_STEPS**2 * cells.count).bit_length() + 1) // 2
 
-    def write(self, out: BitWriter, cells: Cells) -> None:
+    def write(self, out: BitWriter, cells: Support) -> None:
         out.uint(self.root, self._root_bits(cells))
 
     @classmethod
-    def read(cls, source: BitReader, cells: Cells) -> Self:
+    def read(cls, source: BitReader, cells: Support) -> Self:
         return cls(source.uint(cls._root_bits(cells)))
 
 

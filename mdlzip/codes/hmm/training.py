@@ -11,15 +11,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mdlzip.arrays import Floats, Integers, u64
-from mdlzip.codes.hmm.emissions import Categorical, Cells, Emission
+from mdlzip.codes.hmm.emissions import Categorical, Emission, Support
 from mdlzip.kernels import kernel, step
 
 _TRAINED, _RACED = 1 << 17, 1 << 12  # The symbols for the best start, and for all of them.
 _HEATS = ((8, 10), (3, 30))  # So many starts take so many steps.
-_MOST_STEPS, _MOST_WORK = (
-    200,
-    1 << 27,
-)  # The work of a step is its symbols times the states squared.
+_MOST_STEPS = 200
+_MOST_WORK = 1 << 27  # The work of a step is its symbols times the states squared.
 _SETTLED_BITS = 0.02  # A step that saves less than this ends the run.
 _TINY = 1e-12  # Added to counts and probabilities, so that no state or move is ever ruled out.
 _BOLDER, _BOLDEST = 1.6, 20
@@ -29,34 +27,34 @@ _SMALL_BITS = 200
 _SMALL = 2.0**-_SMALL_BITS
 
 
-class Counts(NamedTuple):
+class Expected(NamedTuple):
     """Expected counts. `moves` has a last row for the starts of sequences."""
 
     moves: Floats
     emitted: Floats
 
-    def beyond(self, other: "Counts", boldness: float) -> "Counts":
+    def beyond(self, other: "Expected", boldness: float) -> "Expected":
         """So many times as far from these as `other` is, on a logarithmic scale."""
         pairs = zip(self, other, strict=True)
-        return Counts(*(b * (b / a).clip(0.5, 2) ** (boldness - 1) + _TINY for a, b in pairs))
+        return Expected(*(b * (b / a).clip(0.5, 2) ** (boldness - 1) + _TINY for a, b in pairs))
 
 
 @dataclass(frozen=True, eq=False)
 class Trainer:
     family: type[Emission]
-    cells: Cells
+    cells: Support
     used: Integers  # The cells that occur,
     seen: Integers  # and the place of each symbol's among them.
     ends: Integers
 
     @classmethod
-    def of(cls, family: type[Emission], cells: Cells, values: Integers, ends: Integers) -> Self:
+    def of(cls, family: type[Emission], cells: Support, values: Integers, ends: Integers) -> Self:
         in_cells = cells.of(values)
         is_used = np.bincount(in_cells, minlength=cells.count) > 0
         places = (is_used.cumsum() - 1).astype(np.uint16)
         return cls(family, cells, np.flatnonzero(is_used), places[in_cells], ends)
 
-    def train(self, states: int) -> Counts:
+    def train(self, states: int) -> Expected:
         rng, raced, trained = (
             np.random.default_rng(states),
             self._part(_RACED),
@@ -68,7 +66,7 @@ class Trainer:
             runs = [counts for _, counts in ended]
         steps = min(_MOST_WORK // (len(trained.seen) * states**2), _MOST_STEPS)
         scale = len(self.seen) / len(trained.seen)
-        return Counts(*(counts * scale for counts in trained._run(runs[0], steps)[1]))
+        return Expected(*(counts * scale for counts in trained._run(runs[0], steps)[1]))
 
     def _part(self, size: int, pieces: int = 16) -> "Trainer":
         """Pieces from across the data. Each starts a sequence, as does each start within one."""
@@ -80,7 +78,7 @@ class Trainer:
         breaks = np.flatnonzero((np.diff(at) > 1) | (np.diff(sequence) > 0)) + 1
         return Trainer(self.family, self.cells, self.used, self.seen[at], np.append(breaks, size))
 
-    def _start(self, states: int, number: int, rng: np.random.Generator) -> Counts:
+    def _start(self, states: int, number: int, rng: np.random.Generator) -> Expected:
         """States that last, or every other time ones that follow each other at random."""
         lasting, size = number % 2 == 0, len(self.used)
         overall = np.bincount(self.seen[:: len(self.seen) // _TRAINED | 1], minlength=size) + _TINY
@@ -89,12 +87,12 @@ class Trainer:
         if lasting:
             moves = (1 - _STAYS) / states + _STAYS * np.eye(states + 1, states)
         if self.family is not Categorical:
-            return Counts(moves, overall * (self._nearest(states, overall, rng) + 1e-4))
+            return Expected(moves, overall * (self._nearest(states, overall, rng) + 1e-4))
         if not lasting:
-            return Counts(moves, overall * (rng.exponential(size=(states, size)) + _TINY))
+            return Expected(moves, overall * (rng.exponential(size=(states, size)) + _TINY))
         firsts = rng.integers(len(self.seen), size=states)
         windows = [np.bincount(self.seen[at : at + _WINDOW], minlength=size) for at in firsts]
-        return Counts(moves, np.array(windows) + overall * _WINDOW / 4)
+        return Expected(moves, np.array(windows) + overall * _WINDOW / 4)
 
     def _nearest(self, states: int, overall: Floats, rng: np.random.Generator) -> Floats:
         """Which cells lie nearest to each of some centres, drawn far apart as in k-means++."""
@@ -104,7 +102,7 @@ class Trainer:
             odds = overall * (np.min(distances, axis=0) + _TINY)
         return np.asarray(distances == np.min(distances, axis=0))
 
-    def _run(self, counts: Counts, steps: int) -> tuple[float, Counts]:
+    def _run(self, counts: Expected, steps: int) -> tuple[float, Expected]:
         """The bits of the best parameters that were tried, and the counts that they expect."""
         beliefs = np.empty((len(self.seen) + 2, len(counts.emitted)))
         best_bits, best, boldness = inf, counts, 1.0
@@ -113,7 +111,7 @@ class Trainer:
             emits = (self.family.likeliest(counts.emitted, self.used, self.cells) + _TINY).T.copy()
             flows, emitted = np.zeros_like(moves), np.full_like(emits, _TINY)
             bits = _expect(self.seen, self.ends, moves, emits, beliefs, flows, emitted)
-            saved_bits, expected = best_bits - bits, Counts(flows + _TINY, emitted.T)
+            saved_bits, expected = best_bits - bits, Expected(flows + _TINY, emitted.T)
             if saved_bits > 0:
                 best_bits, best = bits, expected
             if abs(saved_bits) < _SETTLED_BITS or (saved_bits < 0 and boldness == 1):

@@ -29,9 +29,8 @@ class Decisions:
         self.nodes = np.zeros((LEAF, COLUMNS), np.int64)
         self.nodes[GUESS, CHILD + 1] = LEAF
         after, node = splits.after.tolist(), 0
-        roots = [
-            (after[0][0], GUESS, 0)
-        ]  # A split, its parent node, and the answer that leads here.
+        # Each is a split, its parent node, and the answer that leads here.
+        roots = [(after[0][0], GUESS, 0)]
         for root in roots:
             bucket = [root]  # Breadth first. What does not fit starts a bucket of its own.
             for slot, (split, parent, way) in enumerate(bucket, 1):

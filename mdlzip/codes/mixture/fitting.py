@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 
 from mdlzip.arrays import Floats, Integers
-from mdlzip.codes.interface import Fit, refuse_order
+from mdlzip.codes.interface import BITS, Fit, refuse_order
 from mdlzip.codes.mixture import (
     MAX_BELIEFS,
     MAX_CLASSES,
@@ -102,7 +101,7 @@ def fit_view(symbols: Symbols, order: int | None) -> Fit:
             raise UnsuitableError(f"mixture has no chains of order {order} over {m:,} labels")
         orders = [order]
     fits = (_fit([_Attribute.of(symbols.values, symbols.shape, k)])[0] for k in orders)
-    return min(fits, key=attrgetter("bits"))
+    return min(fits, key=BITS)
 
 
 def fit_columns(siblings: Siblings, indexes: list[int]) -> dict[int, Fit]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdlzip.arrays import Bytes, Floats, Integers, i64, u64
+from mdlzip.arrays import MIXER, Bytes, Floats, Integers, i64, u64
 from mdlzip.codes.network.bins import MAX_DIGITS, Bins, bin_of, start_of
 from mdlzip.codes.network.recall import rank_of, remember
 from mdlzip.codes.network.sample import MOST_ROWS, Levels
@@ -23,10 +23,9 @@ _ZERO = 16 + Bins().reach  # The ranks come first among the fine tokens, then th
 _FINE_TOKENS = 2 * _ZERO
 _OVERFIT_BITS = 0.72  # What a frequency saves on the sample that it was taken from: 1 / (2 ln 2).
 _FEWEST_KINDS = 16  # A cell counts as at least so many entries, which bounds the cells too.
-_MIXER = u64(0x9E3779B97F4A7C15)
 
 
-class Rows(NamedTuple):
+class Counted(NamedTuple):
     """The sampled rows that count are those from `first`."""
 
     first: int
@@ -76,7 +75,7 @@ def _marginal_bits(counts: Integers, tokens: Integers, seen: int, scale: float) 
 
 @kernel
 def best_bins(
-    errors: Integers, ranks: Integers, rows: Rows, fewest_digits: int, scratch: Scratch
+    errors: Integers, ranks: Integers, rows: Counted, fewest_digits: int, scratch: Scratch
 ) -> tuple[int, int]:
     """The digits and the shift. The errors are counted once, in the finest bins."""
     fine, coarse = scratch.counts, scratch.counts[_FINE_TOKENS:]
@@ -114,7 +113,7 @@ def tokenise(
     errors: Integers,
     ranks: Integers,
     bins: Bins,
-    rows: Rows,
+    rows: Counted,
     scratch: Scratch,
     tokens: Bytes,
     row_bits: Floats,
@@ -139,7 +138,7 @@ def tokenise(
     return min(kinds, 256), bits
 
 
-class Cells(NamedTuple):
+class CellTokens(NamedTuple):
     """The tokens of the sampled rows, and the cells that the features so far put them in."""
 
     tokens: Bytes
@@ -150,10 +149,10 @@ class Cells(NamedTuple):
 
 @kernel
 def context_gains(
-    cells: Cells,
+    cells: CellTokens,
     levels: Levels,
     candidates: Integers,
-    rows: Rows,
+    rows: Counted,
     scratch: Scratch,
     gains: Floats,
 ) -> None:
@@ -214,7 +213,7 @@ def key_gains(
     keys: Integers,
     values: Integers,
     candidates: Integers,
-    rows: Rows,
+    rows: Counted,
     slots: Integers,
     gains: Floats,
 ) -> None:
@@ -228,8 +227,8 @@ def key_gains(
         column, saved, digits, previous = values[candidates[place]], 0.0, 0, target[0]
         salt = slots[-17] = slots[-17] + 1  # So that nothing has to be cleared.
         for i in range(len(target)):
-            mixed = (u64(column[i]) + u64(salt << 40)) * _MIXER + u64(key_at(keys, i))
-            mixed = (mixed ^ mixed >> u64(32)) * _MIXER
+            mixed = (u64(column[i]) + u64(salt << 40)) * MIXER + u64(key_at(keys, i))
+            mixed = (mixed ^ mixed >> u64(32)) * MIXER
             at = u64((i64(mixed >> u64(40)) & mask) * 4)
             known, value = slots[at] == i64(mixed), target[i]
             last, other = slots[at + u64(1)], slots[at + u64(2)]

@@ -8,7 +8,7 @@ import numpy as np
 from mdlzip.arrays import Floats, Integers
 from mdlzip.codes.network import costs
 from mdlzip.codes.network.bins import Bins
-from mdlzip.codes.network.costs import NO_RANK, Cells, Rows, Scratch
+from mdlzip.codes.network.costs import NO_RANK, CellTokens, Counted, Scratch
 from mdlzip.codes.network.plan import (
     CHANGE,
     HISTORY,
@@ -45,7 +45,7 @@ class Trial:
 
     def __init__(self, target: Target, m: int, siblings: Siblings | None) -> None:
         sample = target.sample
-        self.target, self.m, self.rows = target, m, Rows(sample.first, sample.scale)
+        self.target, self.m, self.rows = target, m, Counted(sample.first, sample.scale)
         self.columns = len(siblings.columns) if siblings else 0
         self.values, self.previous = target.values[sample.picks], target.own(1, sample.picks)
         self.scratch = _scratch(sample.n, siblings)
@@ -102,7 +102,7 @@ class Draft:
     plan: Plan
     errors: Integers
     histories: Integers | None
-    cells: Cells
+    cells: CellTokens
     row_bits: Floats
     bits: float
     shortlist: Integers | None = None
@@ -130,7 +130,7 @@ class Draft:
         plan = Plan(trial.columns, predictor, recall or Recall(), trial.fresh, bins)
         bits += _TERM_BITS * (len(predictor.terms) + len(plan.recall.keys) + bool(recall))
         bits += abs(predictor.intercept).bit_length()
-        cells = Cells(tokens, kinds, np.zeros(len(errors), np.int32), 1)
+        cells = CellTokens(tokens, kinds, np.zeros(len(errors), np.int32), 1)
         return cls(trial, plan, errors, histories, cells, row_bits, bits)
 
     def gains(self, levels: Levels, candidates: Integers) -> Floats:
@@ -158,7 +158,7 @@ class Draft:
         feature = Feature(kind, source, lag, other_lag, *levels.cuts[number].tolist())
         tokens, kinds, of_rows, count = self.cells
         of_rows = of_rows * np.int32(feature.levels) + levels.of_rows[number]
-        self.cells = Cells(tokens, kinds, of_rows, count * feature.levels)
+        self.cells = CellTokens(tokens, kinds, of_rows, count * feature.levels)
         self.plan = replace(self.plan, features=(*self.plan.features, feature))
         self.bits -= gains[best]
         self.shortlist = self.shortlist[

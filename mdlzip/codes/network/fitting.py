@@ -1,11 +1,11 @@
 """The search for a column's plan: a prediction, then what to recall, then the tree's features."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 
 import numpy as np
 
 from mdlzip.arrays import Integers
+from mdlzip.codes.interface import BITS
 from mdlzip.codes.network.drafts import Draft, Trial
 from mdlzip.codes.network.plan import (
     MAX_DEPTH,
@@ -19,10 +19,9 @@ from mdlzip.codes.network.plan import (
     Term,
 )
 from mdlzip.codes.network.predictors import Target, find_period, mean_digits, propose_predictors
-from mdlzip.codes.network.sample import Sample, neighbours
+from mdlzip.codes.network.sample import RowSample, neighbours
 from mdlzip.coding.symbols import Shape
 
-_BITS = attrgetter("bits")
 _KEY_SHARE = 0.01  # A key must save this share of the column to be worth its time.
 _FEWEST_FOR_FEATURES = 24
 _SETTLED_BITS = 80  # A column that costs less has nothing more to give.
@@ -36,15 +35,15 @@ def choose_plan(values: Integers, shape: Shape) -> Plan:
     if span == 0:
         return Plan(len(siblings.columns) if siblings else 0, Predictor(low))
     if shape.place and siblings:
-        sample, earlier = Sample.of(siblings, shape.place.index), shape.place.earlier
+        sample, earlier = RowSample.of(siblings, shape.place.index), shape.place.earlier
         givens = sample.rows([j for j in neighbours(siblings, shape.place.index) if j in earlier])
     else:
-        sample = Sample(len(values))
+        sample = RowSample(len(values))
         givens = sample.rows([])
     trial = Trial(Target(values, sample, givens, 0 if m else find_period(values)), m, siblings)
 
     predictors = [Predictor()] if m else propose_predictors(trial.target)
-    plain = min((Draft.of(trial, predictor) for predictor in predictors), key=_BITS)
+    plain = min((Draft.of(trial, predictor) for predictor in predictors), key=BITS)
     drafts = [plain]
     if span < MAX_LEVELS and len(values) >= _FEWEST_FOR_FEATURES:
         # A token for each value leaves everything to the tree.
@@ -55,14 +54,14 @@ def choose_plan(values: Integers, shape: Shape) -> Plan:
     if plain.bits > _SETTLED_BITS:
         drafts += _recalling(trial, plain)
     for margin in _MARGINS[: MAX_FEATURES * (len(values) >= _FEWEST_FOR_FEATURES)]:
-        if min(drafts, key=_BITS).bits < _SETTLED_BITS:
+        if min(drafts, key=BITS).bits < _SETTLED_BITS:
             break
         for draft in drafts:
             if not draft.complete:
                 draft.add_feature()
-        most_bits = min(drafts, key=_BITS).bits * (1 + margin)
+        most_bits = min(drafts, key=BITS).bits * (1 + margin)
         drafts = [draft for draft in drafts if draft.bits <= most_bits]
-    return min(drafts, key=_BITS).plan
+    return min(drafts, key=BITS).plan
 
 
 def _recalling(trial: Trial, plain: Draft) -> Iterator[Draft]:
@@ -87,5 +86,5 @@ def _recalling(trial: Trial, plain: Draft) -> Iterator[Draft]:
     if gain > -0.02 * plain.bits - 30:
         depths = (1, 3, MAX_DEPTH) if gain < 0.95 * plain.bits else (1,)
         drafts = (Draft.of(trial, predictor, Recall(depth, keys)) for depth in depths)
-        if (found := min(drafts, key=_BITS)).bits < plain.bits or gain > 0:
+        if (found := min(drafts, key=BITS)).bits < plain.bits or gain > 0:
             yield found

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mdlzip.codes.interface import BITS
 from mdlzip.codes.network.drafts import Draft, Trial
 from mdlzip.codes.network.plan import MAX_LEVELS, OWN, Predictor, Term
 from mdlzip.codes.network.predictors import MOVES, Target, mean_digits, median, price_moves
-from mdlzip.codes.network.sample import Sample, neighbours, range_of
+from mdlzip.codes.network.sample import RowSample, neighbours, range_of
 from mdlzip.coding.siblings import Siblings
 
 _GROUP = 128  # Columns are put in order so many at a time, which keeps a wide table's time linear.
@@ -55,14 +56,14 @@ def _arcs(siblings: Siblings, child: int) -> Iterator[tuple[float, int, int]]:
     (low, high), m = range_of(siblings, child), siblings.columns[child].m
     if low == high:
         return
-    sample, parents = Sample.of(siblings, child), neighbours(siblings, child)
+    sample, parents = RowSample.of(siblings, child), neighbours(siblings, child)
     rows = sample.rows(parents)
     trial = Trial(Target(siblings.values[child], sample, rows), m, siblings)
     exact = high - low < MAX_LEVELS
     drafts = [Draft.of(trial, Predictor(low if exact or m else median(trial.values)), exact=exact)]
     if not m:
         drafts.append(Draft.of(trial, Predictor(0, (Term(OWN, 1, 1),))))
-    draft = min(drafts, key=lambda draft: draft.bits)
+    draft = min(drafts, key=BITS)
 
     alone = max(trial.own_key_gains(draft.row_bits)[:, 0].max(), 0)
     gains = trial.key_gains(draft.row_bits, (), rows)[:, 0] - alone

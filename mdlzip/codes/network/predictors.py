@@ -13,7 +13,7 @@ import numpy as np
 
 from mdlzip.arrays import Floats, Integers, i64, u64
 from mdlzip.codes.network.plan import MAX_PRECISION, MAX_TERMS, OWN, Predictor, Term
-from mdlzip.codes.network.sample import Sample
+from mdlzip.codes.network.sample import RowSample
 from mdlzip.kernels import kernel, step
 from mdlzip.kernels.vectors import bit_length
 
@@ -38,7 +38,7 @@ class Target(NamedTuple):
     """A column, and the siblings' rows in its sample that it may be given."""
 
     values: Integers
-    sample: Sample
+    sample: RowSample
     givens: Integers
     period: int = 0  # A distance at which it resembles itself, such as an image's width.
 

@@ -47,7 +47,7 @@ def neighbours(siblings: Siblings, index: int) -> list[int]:
     return [j for j in dict.fromkeys([*siblings.needs(index), *longest, *nearest]) if j != index]
 
 
-class Sample:
+class RowSample:
     """Whole stretches of rows, since a value is predicted from those just before it."""
 
     def __init__(self, n: int, siblings: Siblings | None = None, index: int = 0) -> None:
@@ -80,10 +80,10 @@ class Sample:
         self.thin = np.arange(len(self.picks))[1 :: len(self.picks) // thin_rows | 1]
 
     @classmethod
-    def of(cls, siblings: Siblings, index: int) -> "Sample":
+    def of(cls, siblings: Siblings, index: int) -> "RowSample":
         first, *others = siblings.in_step_with(index)
 
-        def gather() -> "Sample":
+        def gather() -> "RowSample":
             return cls(siblings.length(index), siblings, index)
 
         return siblings.shared(("sample", first), gather) if len(others) >= _SHARERS else gather()

@@ -15,9 +15,16 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mdlzip.arrays import Integers, i64
-from mdlzip.codes.network.answers import Stream, code_flag, code_number
 from mdlzip.codes.network.plan import MAX_ENTRIES, MAX_TOKENS, Plan
 from mdlzip.coding import range_coder as rc
+from mdlzip.coding.answers import (
+    JEFFREYS,
+    NUMBER_PLACES,
+    Answers,
+    code_flag,
+    code_number,
+    start_coder,
+)
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.frequencies import accumulate
 from mdlzip.coding.varints import fold, unfold
@@ -32,9 +39,11 @@ _MOST_WEIGHT = 1 << 39
 _FEWEST_TO_SPLIT = 8
 _ENTRY_BITS, _ENTRY_WORK = 128, 30  # The most that an entry can take, and what reading it costs.
 
-# The kinds of answer. Corrections have four, by the expected count.
-_GAP, _ROOT, _OWNS, _SPLITS, _PRESENT, _HAS, _SIZE, _CORRECTION = range(8)
-_KINDS = _CORRECTION + 4
+# Where each kind of answer is counted. Corrections have four, by the expected count.
+_GAP, _ROOT, _OWNS, _SPLITS, _PRESENT, _HAS, _SIZE, _CORRECTION = range(
+    0, 8 * NUMBER_PLACES, NUMBER_PLACES
+)
+_PLACES = _CORRECTION + 4 * NUMBER_PLACES
 
 
 class Lookup(NamedTuple):
@@ -61,9 +70,11 @@ class Tables:
         out = BitWriter()
         out.natural(len(tokens) - 1)
         out.natural(fold(skipped - plan.bins.reach))
-        stream = Stream.of(rc.room_for(_ENTRY_BITS * (counts.size + len(counts))), _KINDS, False)
-        coder, lookup = _run(plan, stream, tokens, skipped, counts)
-        rc.finish_encoder(coder, stream.words, out)
+        answers = Answers.of(
+            rc.room_for(_ENTRY_BITS * (counts.size + len(counts))), _PLACES, False, JEFFREYS
+        )
+        coder, lookup = _run(plan, answers, tokens, skipped, counts)
+        rc.finish_encoder(coder, answers.words, out)
         return cls(tokens, lookup, _has_offsets(plan, tokens), out)
 
     def write(self, out: BitWriter) -> None:
@@ -78,9 +89,9 @@ class Tables:
         skipped = reach + unfold(source.natural(2 * reach - 1))
         entries = 2 * plan.cells * (len(tokens) + 1)
         source.budget.spend(_ENTRY_WORK * entries)
-        stream = Stream.of(source.words(_ENTRY_BITS * entries), _KINDS, True)
-        coder, lookup = _run(plan, stream, tokens, skipped, np.zeros((1, len(tokens)), np.int32))
-        rc.finish_decoder(coder, stream.words, source)
+        answers = Answers.of(source.words(_ENTRY_BITS * entries), _PLACES, True, JEFFREYS)
+        coder, lookup = _run(plan, answers, tokens, skipped, np.zeros((1, len(tokens)), np.int32))
+        rc.finish_decoder(coder, answers.words, source)
         if tokens[-1] >= plan.first_bin + 2 * reach:
             raise DamagedError("a bin is out of range")
         description = BitWriter()
@@ -95,7 +106,7 @@ def _has_offsets(plan: Plan, tokens: Integers) -> bool:
 
 
 def _run(
-    plan: Plan, stream: Stream, tokens: Integers, skipped: int, counts: Integers
+    plan: Plan, answers: Answers, tokens: Integers, skipped: int, counts: Integers
 ) -> tuple[rc.Coder, Lookup]:
     levels = [feature.levels for feature in plan.features]
     nodes = sum(running(levels, mul, initial=1))
@@ -103,7 +114,7 @@ def _run(
     cumulative = np.empty(nodes * (len(tokens) + 1) + rc.OVERREAD, np.uint32)
     work = np.zeros((3, len(tokens)), np.int64)
     shape = np.array(levels, np.int64), plan.first_bin, skipped
-    coder, valid = _code(stream, shape, tokens, counts, tree, cumulative, work)
+    coder, valid = _code(answers, shape, tokens, counts, tree, cumulative, work)
     if not valid:
         raise DamagedError("a table is malformed")
     return coder, Lookup(tree[0, -plan.cells :], cumulative)
@@ -111,7 +122,7 @@ def _run(
 
 @kernel
 def _code(
-    stream: Stream,
+    answers: Answers,
     shape: tuple[Integers, int, int],
     tokens: Integers,
     counts: Integers,
@@ -122,8 +133,8 @@ def _code(
     """Go through the nodes a level at a time. `tree` gets each one's table, and if it is split."""
     levels, first_bin, skipped = shape
     tables, splits, weights = tree[0], tree[1], work[0]
-    coder = rc.start_decoder(stream.words) if stream.decoding else rc.start_encoder()
-    coder, valid = _code_root(coder, stream, first_bin, skipped, tokens, counts[0], weights)
+    coder = start_coder(answers)
+    coder, valid = _code_root(coder, answers, first_bin, skipped, tokens, counts[0], weights)
     if not valid:
         return coder, False
     accumulate(weights, cumulative)
@@ -135,22 +146,22 @@ def _code(
             inherited = cumulative[tables[parent] :]
             for _ in range(levels[depth]):
                 tables[node], splits[node] = tables[parent], 0
-                seen = counts[0 if stream.decoding else node]
+                seen = counts[0 if answers.decoding else node]
                 if splits[parent]:
-                    design = (0, 0) if stream.decoding else _design(seen, inherited, work)
-                    coder, owns = code_flag(coder, stream, _OWNS, 2 * depth + owns, design[0] > 0)
+                    design = (0, 0) if answers.decoding else _design(seen, inherited, work)
+                    coder, owns = code_flag(coder, answers, _OWNS + 2 * depth + owns, design[0] > 0)
                     if owns:
                         coder, size, valid = _code_table(
-                            coder, stream, design, size, inherited, work
+                            coder, answers, design, size, inherited, work
                         )
                         if not valid:
                             return coder, False
                         accumulate(weights, cumulative[used:])
                         tables[node], used = used, used + len(tokens) + 1
                     if depth + 1 < len(levels):
-                        worth = not stream.decoding and _is_mixed(seen)
+                        worth = not answers.decoding and _is_mixed(seen)
                         coder, splits[node] = code_flag(
-                            coder, stream, _SPLITS, 2 * depth + owns, worth
+                            coder, answers, _SPLITS + 2 * depth + owns, worth
                         )
                 node += 1
     return coder, True
@@ -159,7 +170,7 @@ def _code(
 @step
 def _code_root(
     coder: rc.Coder,
-    stream: Stream,
+    answers: Answers,
     first_bin: int,
     skipped: int,
     tokens: Integers,
@@ -172,11 +183,11 @@ def _code_root(
     previous, root = -1, _ONE
     for place in range(len(tokens)):
         token = tokens[place] - skipped * i64(tokens[place] >= first_bin)
-        coder, gap = code_number(coder, stream, _GAP, token - previous - 1)
+        coder, gap = code_number(coder, answers, _GAP, token - previous - 1)
         previous += gap + 1
         tokens[place] = previous + skipped * i64(previous >= first_bin)
         change = i64(round((sqrt(counts[place] * scale) * _ONE - root) / _STEP))
-        coder, folded = code_number(coder, stream, _ROOT, fold(change))
+        coder, folded = code_number(coder, answers, _ROOT, fold(change))
         root = min(max(root + unfold(folded) * _STEP, _ONE), _MOST_ROOT)
         weights[place] = root * root
     return coder, _sum(weights) < _MOST_WEIGHT
@@ -185,7 +196,7 @@ def _code_root(
 @step
 def _code_table(
     coder: rc.Coder,
-    stream: Stream,
+    answers: Answers,
     design: tuple[int, int],
     size: int,
     inherited: Integers,
@@ -196,7 +207,7 @@ def _code_table(
     offered = 0
     for place in range(len(weights)):
         offered += i64(_frequency(inherited, place) > 0)
-    coder, wanted = code_number(coder, stream, _PRESENT, design[0] * i64(design[0] < offered))
+    coder, wanted = code_number(coder, answers, _PRESENT, design[0] * i64(design[0] < offered))
     if wanted >= offered:
         return coder, size, False
     kept = wanted = wanted if wanted else offered
@@ -206,18 +217,19 @@ def _code_table(
         has = i64(frequency > 0 and wanted == offered)
         if frequency and 0 < wanted < offered:
             odds = min(bit_length((wanted * frequency << 7) // unseen), 10)
-            coder, has = code_flag(coder, stream, _HAS, odds, present[place] > 0)
+            coder, has = code_flag(coder, answers, _HAS + odds, present[place] > 0)
         weights[place] = present[place] = has
         offered, wanted = offered - i64(frequency > 0), wanted - has
         unseen, mass = unseen - frequency, mass + has * frequency
     if kept > 1:
-        coder, folded = code_number(coder, stream, _SIZE, fold(design[1] - size))
+        coder, folded = code_number(coder, answers, _SIZE, fold(design[1] - size))
         size = min(max(size + unfold(folded), 0), _MOST_SIZE)
         for place in range(len(weights)):
             if present[place]:
                 guess = _guess(size, _frequency(inherited, place), mass)
-                kind = _CORRECTION + i64(guess > 90) + i64(guess > 256) + i64(guess > 720)
-                coder, folded = code_number(coder, stream, kind, fold(corrections[place]))
+                kind = i64(guess > 90) + i64(guess > 256) + i64(guess > 720)
+                first = _CORRECTION + kind * NUMBER_PLACES
+                coder, folded = code_number(coder, answers, first, fold(corrections[place]))
                 weights[place] = _corrected(guess, unfold(folded))
     return coder, size, _sum(weights) < _MOST_WEIGHT
 

@@ -19,6 +19,7 @@ from mdlzip.coding.bits import BitReader, BitWriter, gamma_bits
 from mdlzip.coding.frequencies import intervals_for
 from mdlzip.coding.varints import fold, unfold
 from mdlzip.kernels import kernel, step
+from mdlzip.kernels.vectors import bit_length
 
 SCALE_BITS = 9
 MAX_SCALE = 2**SCALE_BITS - 1
@@ -163,14 +164,6 @@ def _entry(residual: int, low_bits: int, escape: int) -> int:
     return min(fold(residual + (1 << low_bits >> 1) >> low_bits), escape)
 
 
-@step
-def _length(value: int) -> int:
-    length = 0
-    while value >> length:
-        length += 1
-    return length
-
-
 @kernel
 def _tally(residuals: Integers, low_bits: int, counts: Integers) -> int:
     """Count the table's entries, and give the bits that are sent as they are."""
@@ -178,7 +171,7 @@ def _tally(residuals: Integers, low_bits: int, counts: Integers) -> int:
     for residual in residuals:
         entry = _entry(residual, low_bits, escape)
         counts[u64(entry)] += 1
-        plain_bits += low_bits if entry < escape else _length(fold(residual)) - 1
+        plain_bits += low_bits if entry < escape else bit_length(fold(residual)) - 1
     return plain_bits
 
 
@@ -211,7 +204,7 @@ def _encode(residuals: Integers, low_bits: int, cumulative: Integers, words: Wor
         value, length = residual + (1 << low_bits >> 1), low_bits
         if entry == escape:
             value = fold(residual)
-            length = _length(value) - 1
+            length = bit_length(value) - 1
             coder = rc.put_uniform(coder, words, length, _LENGTHS)
         coder = _put_bits(coder, words, value, length)
     return coder

@@ -21,11 +21,11 @@ from mdlzip.arrays import Integers
 from mdlzip.codes.ar import first_bits, read_first, write_first
 from mdlzip.codes.ar.fitting import Fitted
 from mdlzip.codes.ar.recurrence import Recurrence
-from mdlzip.codes.interface import Code, Fit
+from mdlzip.codes.interface import BITS, Code, Fit
 from mdlzip.codes.poly.noise import SCALE_BITS
 from mdlzip.codes.segments import labels
 from mdlzip.codes.segments.labels import Chained, FittedChain, between, fit_chain, shape_between
-from mdlzip.codes.segments.numbers import Series
+from mdlzip.codes.segments.numbers import NumberSeries
 from mdlzip.codes.segments.search import cut_bits
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.scaled import read_scaled, write_scaled
@@ -59,8 +59,8 @@ class Segmented(Code):
         if symbols.shape.m:
             fit = cache(lambda first, stop: fit_chain(between(symbols, first, stop), order))
             choices = [0, n], _joined(labels.propose(symbols, order), fit, set())
-            return min((cls._priced(bounds, fit, 0) for bounds in choices), key=_bits)
-        series, opening_bits = Series(symbols.values, order), first_bits(symbols.values)
+            return min((cls._priced(bounds, fit, 0) for bounds in choices), key=BITS)
+        series, opening_bits = NumberSeries(symbols.values, order), first_bits(symbols.values)
         whole = series.fit(0, n, None)
         fits = [cls._priced([0, n], lambda *_: whole, opening_bits)]
         for bounds in (bounds for bounds in series.proposals(whole) if len(bounds) > 2):
@@ -69,7 +69,7 @@ class Segmented(Code):
             own = cache(partial(series.fit, usual_scale=usual_scale))
             kept = _joined(bounds, own, _sure_cuts(series, bounds, own))
             fits.append(cls._priced(kept, own, opening_bits))
-        return min(fits, key=_bits)
+        return min(fits, key=BITS)
 
     @classmethod
     def _priced(cls, bounds: list[int], fit: FitBetween, opening_bits: int) -> Fit:
@@ -144,10 +144,6 @@ class Segmented(Code):
         return values
 
 
-def _bits(fit: Fit) -> float:
-    return fit.bits
-
-
 def _length_bits(n: int, count: int) -> int:
     return (n // count).bit_length()
 
@@ -156,7 +152,9 @@ def _window_bits(length: int) -> int:
     return _WINDOW_BITS + _WINDOW_BITS_A_SYMBOL * length
 
 
-def _sure_cuts(series: Series, bounds: list[int], fit: Callable[[int, int], Fitted]) -> set[int]:
+def _sure_cuts(
+    series: NumberSeries, bounds: list[int], fit: Callable[[int, int], Fitted]
+) -> set[int]:
     """Those that need no second look. Outliers and further lags are what the estimates miss."""
     at, models = np.array(bounds), [fit(*span).model for span in pairwise(bounds)]
     plain = np.array(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdlzip.arrays import Floats, Integers
-from mdlzip.codes.ar.fitting import Fitted, Stretch
+from mdlzip.codes.ar.fitting import Fitted, Span
 from mdlzip.codes.ar.forms import FORMS, LEVEL, LINE, Sums
 from mdlzip.codes.segments.search import find_bounds
 from mdlzip.errors import UnsuitableError
@@ -16,7 +16,7 @@ _BLOCK = 32  # The usual step from one value to the next is the median of so man
 _SPIKE_STEPS = 6  # As many deviations, which is about where the noise's escape takes over.
 
 
-class Series:
+class NumberSeries:
     """With a degree, each segment is a constant, or else each is a line."""
 
     def __init__(self, values: Integers, degree: int | None) -> None:
@@ -26,7 +26,7 @@ class Series:
         self._form = None if degree is None else (LEVEL, LINE)[degree]
 
     def fit(self, first: int, stop: int, usual_scale: int | None) -> Fitted:
-        stretch = Stretch(self._values, max(first, 1), stop, usual_scale)
+        stretch = Span(self._values, max(first, 1), stop, usual_scale)
         return stretch.shortest([self._form]) if self._form else stretch.best(self._sums)
 
     def proposals(self, whole: Fitted) -> list[list[int]]:
@@ -39,7 +39,7 @@ class Series:
         if reach <= 1 or bits < whole.bits:
             return [bounds.tolist()]
         left = whole.model.residuals(self._values, 1, len(self._values))
-        in_left, _ = Series(np.append(0, left), None)._search()
+        in_left, _ = NumberSeries(np.append(0, left), None)._search()
         found = [bounds, in_left] if len(bounds) <= _FEW_BOUNDS else [in_left]
         return [[0, *own[own > 2 * reach].tolist()] for own in found]
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from mdlzip.arrays import Integers, i64, u64
 from mdlzip.codes.sorted.runs import BASES, LENGTH, RANK, ROW
+from mdlzip.coding.answers import read_signed, write_signed
 from mdlzip.coding.bits import BitReader, BitWriter
-from mdlzip.coding.signed import read_signed, write_signed
 from mdlzip.errors import DamagedError
 from mdlzip.kernels import step
 from mdlzip.kernels.vectors import Vector, load, store, total

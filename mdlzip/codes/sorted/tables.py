@@ -13,9 +13,9 @@ import numpy as np
 
 from mdlzip.arrays import Integers, i64
 from mdlzip.codes.sorted.runs import ROW, TOKENS
+from mdlzip.coding.answers import read_signed, write_signed
 from mdlzip.coding.bits import BitReader, BitWriter
 from mdlzip.coding.range_coder import PRECISION, TOTAL
-from mdlzip.coding.signed import read_signed, write_signed
 from mdlzip.errors import DamagedError
 from mdlzip.kernels import kernel, step
 

@@ -17,7 +17,7 @@ from mdlzip.errors import DamagedError
 from mdlzip.limits import MAX_BLOCK_BYTES
 from mdlzip.splitters.array.elements import FLOAT, MAX_FIELDS, Element, find_element, find_header
 from mdlzip.splitters.interface import Caption, Hint, Split, Splitter
-from mdlzip.splitters.quotients import find_decimals, split_numbers, thinned
+from mdlzip.splitters.quotients import find_decimals, scattered, split_numbers
 from mdlzip.splitters.units import Units, as_floats, ordered
 from mdlzip.views.interface import SideInfo, check_size
 
@@ -55,7 +55,7 @@ class Array(Splitter):
         element, phase = found
         if element.kind != FLOAT and element.fields > max(_FEW_FIELDS, len(data) // _FIELD_BYTES):
             return []
-        sample = np.unique(_integers(thinned(element.rows(data[phase:]), 64)[:, 0], element))
+        sample = np.unique(_integers(scattered(element.rows(data[phase:]), 64)[:, 0], element))
         decimals = find_decimals(sample, element.float_bytes).decimals
         # The sign is left out, since it is a guess that may change along one array.
         return [(*element._replace(kind=element.kind == FLOAT), decimals, _size(sample, element))]
@@ -157,7 +157,7 @@ def _elements(values: Integers, element: Element) -> Integers:
 
 def _find_exceptions(values: Integers, element: Element) -> Integers:
     """What is not finite, and a common value that lies far beyond all the others."""
-    sample = thinned(values, 1024)
+    sample = scattered(values, 1024)
     kinds, counts = np.unique(sample, return_counts=True)
     numbers = as_floats(kinds, element.float_bytes) if element.float_bytes else kinds
     is_exception = ~np.isfinite(numbers)

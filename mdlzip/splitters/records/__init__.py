@@ -30,7 +30,7 @@ from mdlzip.splitters.units import Units
 from mdlzip.views.interface import SideInfo, check_size
 
 if TYPE_CHECKING:
-    from mdlzip.splitters.records.cells import Cells
+    from mdlzip.splitters.records.cells import Cutting
 
 # On a shorter input the columns' models cost about what they save, and the search takes far longer.
 FEWEST_BYTES = 1 << 12
@@ -44,7 +44,7 @@ class Records(Splitter):
 
     @classmethod
     @abstractmethod
-    def cut(cls, data: Bytes, hint: Hint | None) -> "Cells":
+    def cut(cls, data: Bytes, hint: Hint | None) -> "Cutting":
         """Any cells will do, so long as they are in order and apart."""
 
     @classmethod

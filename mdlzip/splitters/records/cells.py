@@ -18,7 +18,7 @@ _TAGS = MAX_COLUMNS + 1
 _GROWTH = 8  # Of a dictionary that was too small. The work done in it is lost.
 
 
-class Cells(NamedTuple):
+class Cutting(NamedTuple):
     """Each row of the int32 `items` is a cell or the end of a record, the last one included."""
 
     items: Integers

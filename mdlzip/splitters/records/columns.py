@@ -11,7 +11,7 @@ from mdlzip.arrays import Bytes, Integers, i64, u64
 from mdlzip.kernels import kernel, step
 from mdlzip.splitters.interface import Hint
 from mdlzip.splitters.records import FEWEST_BYTES, Records
-from mdlzip.splitters.records.cells import END_OF_RECORD, MAX_COLUMNS, Cells, new_items
+from mdlzip.splitters.records.cells import END_OF_RECORD, MAX_COLUMNS, Cutting, new_items
 from mdlzip.text.marks import NEWLINE, QUOTE, RETURN, SPACE, ends_line
 
 _COMMA, _LONGEST_QUOTE = ord(","), 1 << 16
@@ -40,10 +40,10 @@ class Columns(Records):
         return _find_separator(data, _USUAL_SHARE) if len(data) >= FEWEST_BYTES else []
 
     @classmethod
-    def cut(cls, data: Bytes, hint: Hint | None) -> Cells:
+    def cut(cls, data: Bytes, hint: Hint | None) -> Cutting:
         separator, width = hint or next(iter(_find_separator(data, 0)), (NEWLINE, 1))
         items = new_items(data)
-        return Cells(
+        return Cutting(
             items[: _cut(data, separator, width, items)], decimal_comma=separator != _COMMA
         )
 

@@ -14,7 +14,7 @@ from mdlzip.splitters.records.cells import (
     FIRST,
     LAST,
     TAG,
-    Cells,
+    Cutting,
     Numbered,
     find_distinct,
     find_shapes,
@@ -37,7 +37,7 @@ _FREQUENT = 4  # Rarer labels come last, in order of appearance, so that a new o
 _OWN_PART_BYTES = 1 << 14  # So long a dictionary is better off with a hypothesis of its own.
 
 
-def encode(data: Bytes, cells: Cells) -> Split:
+def encode(data: Bytes, cells: Cutting) -> Split:
     nodes, record_ends = find_shapes(data, cells.items)
     distinct, cell_numbers = find_distinct(data, cells.items)
     numerals = find_numerals(data, distinct.keys, cells.decimal_comma)
@@ -88,9 +88,9 @@ def encode(data: Bytes, cells: Cells) -> Split:
     return Split(side, _gather_parts(text, templates.keys[order]), columns)
 
 
-def uncut(data: Bytes) -> Cells:
+def uncut(data: Bytes) -> Cutting:
     """One record with no cells. Its template is at most twice as long as the text."""
-    return Cells(np.array([(len(data), len(data), END_OF_RECORD)], np.int32))
+    return Cutting(np.array([(len(data), len(data), END_OF_RECORD)], np.int32))
 
 
 def _number_fields(

@@ -16,7 +16,7 @@ from mdlzip.coding.symbols import pieces
 from mdlzip.kernels import kernel, step
 from mdlzip.splitters.interface import Hint
 from mdlzip.splitters.records import FEWEST_BYTES, Records
-from mdlzip.splitters.records.cells import END_OF_RECORD, MAX_COLUMNS, Cells, new_items
+from mdlzip.splitters.records.cells import END_OF_RECORD, MAX_COLUMNS, Cutting, new_items
 from mdlzip.splitters.records.columns import USUAL_SEPARATORS, Columns
 from mdlzip.text.marks import NEWLINE, QUOTE, RETURN
 
@@ -55,10 +55,10 @@ class Fields(Records):
         return [(_LINES,)] if _is_log(texts) and not _is_table(data, texts) else []
 
     @classmethod
-    def cut(cls, data: Bytes, hint: Hint | None) -> Cells:
+    def cut(cls, data: Bytes, hint: Hint | None) -> Cutting:
         items = new_items(data)
         if not (hint == (_JSON,) if hint else _is_json(_sample(data))):
-            return Cells(items[: _cut_lines(data, items)], lines=True)
+            return Cutting(items[: _cut_lines(data, items)], lines=True)
         values, paths = (
             np.empty((len(data) + 1, 4), np.int32),
             np.empty((len(data) + 1, 2), np.int64),
@@ -71,7 +71,7 @@ class Fields(Records):
         inner = values[:, 3] > record_depth + 1
         columns, _ = in_order_of_appearance(paths[:, 0] + inner * paths[:, 1])
         seen = np.full(MAX_COLUMNS, -1, np.int64)
-        return Cells(items[: _cut_records(values, columns, record_depth, len(data), seen, items)])
+        return Cutting(items[: _cut_records(values, columns, record_depth, len(data), seen, items)])
 
 
 def _sample(data: Bytes) -> list[bytes]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mdlzip.arrays import Integers, Words
 
 
-class Job(NamedTuple):
+class Task(NamedTuple):
     """Encode `values` into `words`, or decode them. Either stops at the end of `words`."""
 
     values: Integers
