@@ -124,6 +124,16 @@ def structured_originals() -> dict[str, bytes]:
             b",".join([b"home", *rng.choices([b"cart", b"pay", b"home"], (6, 2, 1), k=3)]) + b"\n"
             for _ in range(80)
         ),
+        "reprinted": struct.pack("<900d", *(round(x, 7) for x in singles[:898]), 0.0, -0.0),
+        "arrivals": b"".join(
+            b"%d\n" % sum(rng.choices((0, 1), (99, 1), k=(200, 3000)[i // 25 % 2]))
+            for i in range(300)
+        ),
+        "classes": b"size,kind,weight\n"
+        + b"".join(
+            b"%.1f,%s,%d\n" % (rng.gauss(9 * c, 1), rng.choice([b"a", b"bc"[c:]]), rng.gauss(0, 50))
+            for c in rng.choices((0, 1), k=300)
+        ),
     }
 
 
@@ -163,6 +173,8 @@ def good(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
             yield name, code, mdlzip.compress(data[name], code, "numbers")
     for code in (name for name, entry in CODES.items() if entry.on_request and not entry.numeric):
         yield "regimes", code, mdlzip.compress(data["regimes"], code, "bytes")
+    yield "arrivals", "hmm", mdlzip.compress(data["arrivals"], "hmm", "numbers")
+    yield "classes", "mixture", mdlzip.compress(data["classes"], "mixture", "columns")
     yield "records", "stride", mdlzip.compress(data["records"], symbols="stride")
     for name in ("list", "log"):
         yield name, "prefixes", mdlzip.compress(data[name], symbols="prefixes")
@@ -189,6 +201,7 @@ def good_trees(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
         ("columns", ("table", "commas", "printed", "empty")),
         ("fields", ("json", "server")),
         ("array", ("decimals", "singles", "image", "levels", "stereo", "bursts", "records")),
+        ("array", ("reprinted",)),
         ("segments", ("archive",)),
     ):
         for name in names:

@@ -47,6 +47,13 @@ CASES = {
     "fasta": (fasta(0), {}, fasta(1)),
     "a tree": (weather(0), {"code": "tree"}, weather(1)),
     "a curve": (points(0), {}, points(1)),
+    "a curve below its header": (b"x,y\n" + points(0), {}, b"x,y\n" + points(1)),
+    "labels below their header": (b"sky\n" + weather(0), {}, b"sky\n" + weather(1)),
+    "named columns of x and y": (
+        b"t;v\n" + points(0).replace(b",", b";"),
+        {"column": "v", "x": "t", "code": "poly"},
+        b"t;v\n" + points(1).replace(b",", b";"),
+    ),
     "fewer digits and an outlier": (points(0), {}, points(1, 1) + b"90,-5000.0\n"),
 }
 

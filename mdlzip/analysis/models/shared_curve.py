@@ -59,18 +59,20 @@ class SharedCurve(SharedModel):
         return out
 
     def _with_curve(self, block: Bytes) -> BitWriter:
-        viewed = read_again(block.tobytes(), self._model.convention, {}).viewed
-        if viewed.view != "numbers" or not np.array_equal(viewed.data, block):
+        priced = read_again(block.tobytes(), self._model.convention, {}).viewed
+        symbols, side = NumbersView.split(block)
+        points = NumbersView.points(symbols, side), NumbersView.points(priced.symbols, priced.side)
+        if not all(map(np.array_equal, *points)):
             raise UnsuitableError("the numbers were taken out of something else")
-        x_unit, y_unit = _units(viewed.side)
-        ys = (y * y_unit / self._unit for y in viewed.symbols.values.tolist())
-        xs = np.asarray(viewed.symbols.shape.x).tolist()
+        x_unit, y_unit = _units(side)
+        ys = (y * y_unit / self._unit for y in symbols.values.tolist())
+        xs = np.asarray(symbols.shape.x).tolist()
         residuals = [y - self._at(x * x_unit) for x, y in zip(xs, ys, strict=True)]
         if any(r.denominator > 1 or abs(r) > _LARGEST_RESIDUAL for r in residuals):
             raise UnsuitableError("the y's are finer than those fitted, or far from them")
         out = BitWriter()
         out.uint(1, 1)
-        stage_for(_NUMBERS, viewed.side).write(out)
+        stage_for(_NUMBERS, side).write(out)
         out.natural(len(residuals))
         self._noise.encode(np.array(list(map(int, residuals)), np.int64), out)
         return out
