@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Callable
@@ -224,6 +225,10 @@ def scaling(folder: Path) -> Table:
 
     one = ours().measure(text)
     yield ratios("two threads on 64 MiB, speed against one", one, ours(2).measure(text))
+    for paths in files_by_kind(folder).values():
+        path = min(paths, key=lambda path: abs(path.stat().st_size - SIZES["10 MB"]))
+        results = (ours(threads).measure(path.read_bytes()) for threads in (1, 2))
+        yield ratios(f"two threads on {path.name}, speed against one", *results)
     ten = ours().measure(text[: SIZES["10 MB"]])
     for name, data in awkward(SIZES["10 MB"]).items():
         yield ratios(f"{name}, time against 10 MB of text", ours().measure(data), ten)
@@ -246,6 +251,25 @@ def scaling(folder: Path) -> Table:
             )
             costs = [command_cost(line, Path(name), output, 0) for line, output in steps]
             yield [f"peak MB of the command, one thread, {label}", *map(_megabytes, costs)]
+
+
+def many(folder: Path) -> Table:
+    """The folder's first 1,000 files under 100 kB in one command, each to a file of its own."""
+    paths = [p for p in sorted(folder.rglob("*")) if p.is_file() and p.stat().st_size < 100_000]
+    yield [f"{len(paths[:1000]):,} files", "bytes", "compress", "decompress"]
+    with TemporaryDirectory() as name:
+        for number, path in enumerate(paths[:1000]):
+            shutil.copyfile(path, Path(name) / f"{number}.in")
+        for label, tool, suffix in (
+            ("mdlzip", COMMAND, "mdlz"),
+            ("xz -9", "xz -9", "xz"),
+            ("xz", "xz", "xz"),
+            ("zstd -19", "zstd -19", "zst"),
+        ):
+            lines = f"{tool} -kf *.in", f"{tool} -dkf *.{suffix}"
+            times = [_time(command_cost(line, Path(name), seconds=8)) for line in lines]
+            size = sum(path.stat().st_size for path in Path(name).glob(f"*.{suffix}"))
+            yield [label, f"{size:,}", *times]
 
 
 def startup(folder: Path) -> Table:
@@ -280,6 +304,7 @@ SUITES = {
         analysis,
         findings,
         scaling,
+        many,
         startup,
     )
 }
