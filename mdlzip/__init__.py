@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mdlzip.shared.function import Predictor
     from mdlzip.shared.trained import TrainedModel, train
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "Compressor",
