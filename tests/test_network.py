@@ -178,7 +178,9 @@ def test_the_search_stays_within_its_scratch_when_the_tree_is_full():
     count, scratch = 1 << 10, costs.Scratch.new(16 << 10)
     cells = costs.CellTokens(np.array([15], np.uint8), 16, np.array([count - 1], np.int32), count)
     gains = getattr(costs.context_gains, "plain", costs.context_gains)
-    gains(cells, new_levels(0, 1), np.empty(0, np.int64), costs.Counted(0, 1.0), scratch, np.empty(0))
+    gains(
+        cells, new_levels(0, 1), np.empty(0, np.int64), costs.Counted(0, 1.0), scratch, np.empty(0)
+    )
     assert not scratch.counts.any()
 
 

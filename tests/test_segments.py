@@ -3,6 +3,7 @@
 import io
 import re
 import tarfile
+import threading
 
 import numpy as np
 import pytest
@@ -76,6 +77,15 @@ def test_an_archive_costs_about_what_its_members_do(members, pack):
     assert found.file_bytes <= 1.02 * sum(len(mdlzip.compress(member)) for member in members())
     uncut = [entry for entry in transforms_for(TWO_PART) if entry.name != "segments"]
     assert found.message_bits <= shortest(as_array(data), Scope(transforms=uncut)).bits
+
+
+def test_idle_threads_share_the_parts_of_one_block_and_change_no_byte(monkeypatch):
+    data, started, start = b"".join(made_up()), [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda own: started.append(own) or start(own))
+    alone = mdlzip.compress(data, threads=1)
+    assert not started
+    assert {mdlzip.compress(data, threads=threads) for threads in (2, 5)} == {alone}
+    assert started
 
 
 def test_the_whole_is_priced_in_full_against_parts_with_something_in_common(caplog):

@@ -13,9 +13,8 @@ from mdlzip.output.access import Access
 from mdlzip.output.files import new_file
 from mdlzip.shared.interface import SharedModel
 
-MAX_FILE_BYTES = (
-    1 << 20
-)  # The formulas are plain Python, so that they share no code with the codes.
+# The formulas are plain Python, so that they share no code with the codes.
+MAX_FILE_BYTES = 1 << 20
 
 
 @click.command("verify")

@@ -19,8 +19,8 @@ from mdlzip.coding.range_coder import room_for
 from mdlzip.coding.symbols import pieces
 from mdlzip.filters.stride import likely_strides
 
-_ORDERS = ["BYTE_1", "BYTE_2", "BYTE_3", "BYTE_4", "BYTE_5", "BYTE_6", "BYTES_7_8", "BYTES_9_12"]
-_COMMON = [" ".join(_ORDERS[:order]) for order in (0, 1, 2, 3, 4, 6)] + [
+ORDERS = ["BYTE_1", "BYTE_2", "BYTE_3", "BYTE_4", "BYTE_5", "BYTE_6", "BYTES_7_8", "BYTES_9_12"]
+_COMMON = [" ".join(ORDERS[:order]) for order in (0, 1, 2, 3, 4, 6)] + [
     "BYTE_1 EXPECTED",
     "BYTE_1 FOLLOWERS",
     "BYTE_1 PAIR_FOLLOWERS",
@@ -32,9 +32,9 @@ _TEXT = [
     "BYTE_1 WORD",
     "BYTE_1 WORD WORD_1",
     "SKELETON",
-    " ".join(_ORDERS[:5]),
-    " ".join(_ORDERS[:7]),
-    " ".join(_ORDERS),
+    " ".join(ORDERS[:5]),
+    " ".join(ORDERS[:7]),
+    " ".join(ORDERS),
     "WORD WORD_2",
     "WORD WORD_1 WORD_2",
     "WORD SKELETON",
@@ -65,8 +65,8 @@ _BINARY = [
     "BYTE_1 BYTE_3",
     "BYTE_3 BYTE_4",
     "BYTE_1 WORD",
-    " ".join(_ORDERS[:7]),
-    " ".join(_ORDERS),
+    " ".join(ORDERS[:7]),
+    " ".join(ORDERS),
 ]
 
 _RATES = (4, 5, 6, 3)  # The last four fields of `Tuning`. Sizes change little around these.

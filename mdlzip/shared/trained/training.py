@@ -14,7 +14,7 @@ import numpy as np
 from mdlzip.arrays import Bytes, Integers, as_array
 from mdlzip.codes.mix import feature, histories, mixer
 from mdlzip.codes.mix.beliefs import FIRST_BELIEFS
-from mdlzip.codes.mix.choosing import mask_of, worth_keeping
+from mdlzip.codes.mix.choosing import ORDERS, mask_of, worth_keeping
 from mdlzip.codes.mix.decisions import Decisions
 from mdlzip.codes.mix.histories import LANES
 from mdlzip.codes.mix.predictor import TRACE
@@ -33,10 +33,9 @@ from mdlzip.shared.trained.tables import (
     tables_for,
 )
 
-_ORDERS = ["BYTE_1", "BYTE_2", "BYTE_3", "BYTE_4", "BYTE_5", "BYTE_6", "BYTES_7_8", "BYTES_9_12"]
 _OWN = tuple(map(mask_of, ["", "BYTE_1", "BYTE_1 BYTE_2 BYTE_3"]))
 _CANDIDATES = [
-    *(mask_of(" ".join(_ORDERS[:order])) for order in (1, 2, 3, 4, 6, 8)),
+    *(mask_of(" ".join(ORDERS[:order])) for order in (1, 2, 3, 4, 6, 8)),
     *map(
         mask_of,
         [
