@@ -88,6 +88,13 @@ def test_idle_threads_share_the_parts_of_one_block_and_change_no_byte(monkeypatc
     assert started
 
 
+@pytest.mark.parametrize("before", [0, 300_000])
+def test_padding_that_fills_every_sample_does_not_choose_the_code(before):
+    text = prose(60_000)
+    padded = bytes(before) + text + bytes(2_000_000)
+    assert len(mdlzip.compress(padded)) <= len(mdlzip.compress(text)) + 100
+
+
 def test_the_whole_is_priced_in_full_against_parts_with_something_in_common(caplog):
     """No sample shows that the end of this block is its start again, in pieces amid noise."""
     text, filler = prose(300_000), noise(900_000)

@@ -47,10 +47,6 @@ def code_rounds(shape: Shape, two_part: bool) -> list[Round]:
     return rounds + [second] * (6 * second.size <= shape.n)
 
 
-# With this lead on a sample, such a code stays ahead, and the judge is not priced.
-FINDER_LEAD = 0.12
-
-
 def duel_samples(n: int) -> list[int]:
     """A slow code that finds repeats goes on only if it beats the judge on samples of these sizes.
 
@@ -58,6 +54,14 @@ def duel_samples(n: int) -> list[int]:
     """
     sizes = (1 << 15, min(n // 16, 1 << 18)) if n >= 1 << 21 else (1 << 15,)
     return [size for size in sizes if size <= _LARGEST_SHARE * n]
+
+
+def finder_lead(judged_bits: float, size: int) -> float:
+    """With this lead on a sample, such a code stays ahead, and the judge is not priced.
+
+    It is at least a tenth of a bit a symbol, or the sample may have met nothing but padding.
+    """
+    return max(0.12 * judged_bits, size / 10)
 
 
 def telling_length(m: int) -> int:
@@ -96,6 +100,8 @@ SAMPLED_FILTERS = 2
 # priced. Below it, pricing both is quick, and the filter's own estimate is rough. The same
 # goes for a specialist code that has won.
 TRUSTED_BYTES = 1 << 20
+# If such a filter leaves under this share, a sample of its input says little of its output.
+REMNANT_SHARE = 1 / 4
 # From this size, the sample is large enough to rank the filters alone, with no runner-up.
 _RUNNER_UP_BYTES = 1 << 22
 _FILTER_MARGIN = 0.03

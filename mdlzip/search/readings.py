@@ -118,6 +118,8 @@ def _enter_shortened(
                 continue
             longer = (*stages, stage_for(entry, side, scope, len(data)))
             left = [] if not stages and _enter_views(contest, filtered, longer) else codes
+            if left and len(filtered) < len(data) * policy.REMNANT_SHARE:
+                left = [c for c in scope.codes_after(longer) if c not in scope.repeat_finders]
             if not _enter_shortened(contest, filtered, longer, filters[place + 1 :], left):
                 contest.enter(filtered, longer, BYTES, among=left)
             if (scope.hasty or len(data) > policy.TRUSTED_BYTES) and not scope.extreme:

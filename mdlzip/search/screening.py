@@ -126,7 +126,7 @@ def duel(symbols: Symbols, finder: CodeEntry, judge: CodeEntry, drop: Drop) -> C
         if (bits := _price(finder, sample)) > judged_bits:
             drop(finder.name, _trails(bits, judged_bits, size))
             return finder
-        if bits < judged_bits * (1 - policy.FINDER_LEAD):
+        if bits < judged_bits - policy.finder_lead(judged_bits, size):
             drop(judge.name, _trails(judged_bits, bits, size))
             return judge
     return None
