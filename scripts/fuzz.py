@@ -1,7 +1,7 @@
 """Look for input that makes mdlzip crash, hang, use too much memory or give wrong bytes.
 
     python scripts/fuzz.py decoder --seconds 1200    atheris on the decoder, with the JIT off
-    python scripts/fuzz.py views --seconds 1200      atheris on each view's split and join
+    python scripts/fuzz.py views --seconds 100       atheris on each view's split and join
     python scripts/fuzz.py split --runs 100000       the same on seeded mutations, with the JIT on
     python scripts/fuzz.py mutate --runs 1000000     seeded mutations, with the JIT on
 

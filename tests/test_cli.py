@@ -228,7 +228,9 @@ def test_bad_flags_give_one_line(cli, flags):
 
 def test_levels_and_best(cli, monkeypatch):
     asked = []
-    monkeypatch.setattr(conversion, "compress_file", lambda request, name: asked.append(request))
+    monkeypatch.setattr(
+        conversion, "compress_file", lambda request, name, helpers: asked.append(request)
+    )
     for flags in ("-k", "-0", "-1", "-9k", "-9 -3", "-9 --block-size 5k", "--best"):
         cli(*flags.split())
     assert [request.block_bytes >> 10 for request in asked] == [
@@ -315,7 +317,9 @@ def test_the_last_mode_wins(cli):
 
 def test_more_of_the_flags_of_xz(cli, monkeypatch):
     asked = []
-    monkeypatch.setattr(conversion, "compress_file", lambda request, name: asked.append(request))
+    monkeypatch.setattr(
+        conversion, "compress_file", lambda request, name, helpers: asked.append(request)
+    )
     for flags in ("-9e", "-9 --fast --to-stdout", "compress --extreme --fast -9"):
         cli(*flags.split())
     assert [(r.block_bytes >> 10, r.choice.extreme, r.stdout) for r in asked] == [

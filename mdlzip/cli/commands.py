@@ -67,9 +67,11 @@ def compress_files(request: Request) -> None:
         raise click.UsageError("--recover goes with -d")
     if request.raw and request.takes_many and (request.stdout or request.output == STANDARD):
         raise click.UsageError("raw messages cannot be joined: only the first would be read")
+    from mdlzip.cli.ahead import helpers_for
     from mdlzip.cli.conversion import compress_file
 
-    for_each_file(request, compress_file, compressed=False)
+    with helpers_for(request) as helpers:
+        for_each_file(request, partial(compress_file, helpers=helpers), compressed=False)
 
 
 def decompress_files(request: Request) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, TypeAlias
 
 from mdlzip.cli import terminal
+from mdlzip.cli.ahead import Helpers, prepared
 from mdlzip.cli.destination import open_output, output_path
 from mdlzip.cli.request import STANDARD, Request, open_input, regular_status, shown
 from mdlzip.container.decoder import DecodedBlock, decode_file, with_padding
@@ -23,20 +24,28 @@ Pieces: TypeAlias = Iterable[bytes | memoryview]
 Report: TypeAlias = Callable[[int], None]  # Takes the number of input bytes done.
 
 
-def compress_file(request: Request, name: str) -> None:
+def compress_file(request: Request, name: str, helpers: Helpers) -> None:
     encoder = Encoder(
         request.choice, request.block_bytes, request.threads, request.raw, request.model
     )
     read_bytes = 0
 
-    def chunks(source: IO[bytes]) -> Iterator[bytes]:
+    def chunks(source: Source) -> Iterator[bytes]:
         nonlocal read_bytes
         for chunk in _chunks(source):
             read_bytes += len(chunk)
             yield chunk
 
     def encode(source: IO[bytes], report: Report) -> Pieces:
-        for piece in encoder.encode(chunks(source)):
+        nonlocal read_bytes
+        start = b""
+        if ready := prepared(helpers, name):
+            start = read_up_to(source, ready.size_bytes + 1)
+            if ready.is_of(start):
+                read_bytes = len(start)
+                yield ready.stream
+                return
+        for piece in encoder.encode(chunks(Resumed(start, source))):
             report(encoder.done_bytes)
             yield piece
 

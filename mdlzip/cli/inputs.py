@@ -28,18 +28,27 @@ def for_each_file(
         label = f"{shown(name)}: "
         say(label + reason(error).removeprefix(label))
 
-    for given in request.files or (STANDARD,):
-        walking = request.recursive and given != STANDARD and os.path.isdir(given)  # noqa: PTH112
-        for name in _files_under(given, fail) if walking else [given]:
-            try:
-                if not walking or _is_wanted(request, name, compressed):
-                    action(request, name)
-            except BrokenPipeError:
-                raise
-            except FAILURES as error:
-                fail(name, error)
+    for name, was_found in named_files(request, fail):
+        try:
+            if not was_found or _is_wanted(request, name, compressed):
+                action(request, name)
+        except BrokenPipeError:
+            raise
+        except FAILURES as error:
+            fail(name, error)
     if failed:
         raise click.exceptions.Exit(1)
+
+
+def named_files(
+    request: Request, fail: Callable[[str, OSError], None]
+) -> Iterator[tuple[str, bool]]:
+    """Each name, and whether it was found in a folder."""
+    for given in request.files or (STANDARD,):
+        if request.recursive and given != STANDARD and os.path.isdir(given):  # noqa: PTH112
+            yield from ((name, True) for name in _files_under(given, fail))
+        else:
+            yield given, False
 
 
 def expand_wildcards(

@@ -67,7 +67,7 @@ SAMPLES: dict[str, Callable[[Random], bytes]] = {
     ),
     "calls": _calls,
     "sound": lambda _: (9000 * np.sin(np.arange(30_000) / 170)).astype("<i2").tobytes(),
-    "levels": lambda random: np.sqrt(random.choices(range(1, 40), k=3000)).tobytes(),
+    "levels": lambda random: np.sin(random.choices(range(1, 40), k=3000)).tobytes(),
     "labels": lambda random: _lines(zip(_words(random, 3000, 4))),
     "characters": lambda random: "".join(random.choices("αβγ", k=2000)).encode(),
     "repeats": lambda random: random.randbytes(40_000) * 3,

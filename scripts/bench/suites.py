@@ -262,11 +262,12 @@ def many(folder: Path) -> Table:
             shutil.copyfile(path, Path(name) / f"{number}.in")
         for label, tool, suffix in (
             ("mdlzip", COMMAND, "mdlz"),
+            ("mdlzip -T1", f"{COMMAND} -T1", "mdlz"),
             ("xz -9", "xz -9", "xz"),
             ("xz", "xz", "xz"),
             ("zstd -19", "zstd -19", "zst"),
         ):
-            lines = f"{tool} -kf *.in", f"{tool} -dkf *.{suffix}"
+            lines = f"rm -f *.{suffix}; {tool} -k *.in", f"rm *.in; {tool} -dk *.{suffix}"
             times = [_time(command_cost(line, Path(name), seconds=8)) for line in lines]
             size = sum(path.stat().st_size for path in Path(name).glob(f"*.{suffix}"))
             yield [label, f"{size:,}", *times]
