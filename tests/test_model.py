@@ -273,6 +273,6 @@ def test_counting_in_pieces_or_by_sorting_changes_nothing(monkeypatch):
     expected = mdlzip.fit(SEQUENCES, 3)
     bits = expected.codelength(SEQUENCES)
     monkeypatch.setattr("mdlzip.analysis.models.counts._CHUNK", 7)
-    monkeypatch.setattr("mdlzip.analysis.models.counts._DENSE_KEYS", 0)
+    monkeypatch.setattr("mdlzip.analysis.models.counts._is_dense", lambda size, n: False)
     model = mdlzip.fit(SEQUENCES, 3)
     assert (model.counts, model.codelength(SEQUENCES)) == (expected.counts, pytest.approx(bits))

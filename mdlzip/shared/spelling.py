@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 from itertools import accumulate, chain
 from typing import TypeAlias
 
@@ -40,8 +41,8 @@ def write_gaps(gaps: Gaps, lengths: Sequence[int], out: BitWriter) -> None:
         for role in sorted(by_role):
             out.gamma(_USUAL.index(by_role[role]) + 1)
     else:
-        escaped = (gap.replace(b"\1", b"\1\2").replace(b"\0", b"\1\1") for gap in gaps)
-        out.bits += encode_message(as_array(b"\0".join(escaped)), Choice()).bits
+        ended = {g: g.replace(b"\1", b"\1\2").replace(b"\0", b"\1\1") + b"\0" for g in set(gaps)}
+        out.bits += encode_message(_joined(map(ended.__getitem__, gaps))[:-1], Choice()).bits
 
 
 def read_gaps(source: BitReader, lengths: Sequence[int], max_bytes: int) -> Gaps:
@@ -53,7 +54,9 @@ def read_gaps(source: BitReader, lengths: Sequence[int], max_bytes: int) -> Gaps
     joined = read_layout(source, max_bytes).tobytes()
     if joined.count(0) != len(roles) - 1:
         raise DamagedError("there are not as many gaps as the labels need")
-    return [_ESCAPED.sub(lambda m: bytes([m[1] != b"\1"]), gap) for gap in joined.split(b"\0")]
+    escaped = joined.split(b"\0")
+    plain = {gap: _ESCAPED.sub(lambda m: bytes([m[1] != b"\1"]), gap) for gap in set(escaped)}
+    return [plain[gap] for gap in escaped]
 
 
 def read_layout(source: BitReader, max_bytes: int) -> Bytes:
@@ -66,7 +69,14 @@ def read_layout(source: BitReader, max_bytes: int) -> Bytes:
 
 def join(gaps: Gaps, spelt: list[bytes], max_bytes: int) -> Bytes:
     check_size(sum(map(len, gaps)) + sum(map(len, spelt)), max_bytes)
-    return as_array(b"".join(chain.from_iterable(zip(gaps, [*spelt, b""], strict=True))))
+    return _joined(chain.from_iterable(zip(gaps, chain(spelt, [b""]), strict=True)))
+
+
+def _joined(pieces: Iterable[bytes]) -> Bytes:
+    """`bytes.join` would hold 80 bytes for each piece."""
+    out = BytesIO()
+    out.writelines(pieces)
+    return as_array(out.getvalue())
 
 
 def _roles(lengths: Sequence[int]) -> bytearray:

@@ -119,11 +119,12 @@ def every(folder: Path) -> Table:
     text = text_of(folder, max(SIZES.values()))
     yield ["", *SIZES]
     choices: list[tuple[str, dict[str, str]]] = [("default", {}), ("best", {"code": "best"})]
-    choices += [(name, {"code": name}) for name, code in CODES.items() if _takes_any_bytes(code)]
+    choices += [(name, {"code": name}) for name in CODES]
     choices += [(f"{name} view", {"symbols": name}) for name in TRANSFORMS]
     tools = {"lzma": Library(lzma.compress, lzma.decompress)} | {n: ours(**c) for n, c in choices}
     for name, tool in tools.items():
-        row, view, seconds = [name], name.removesuffix(" view"), 0.0
+        row, seconds = [name], 0.0
+        view = "numbers" if name in CODES and CODES[name].numeric else name.removesuffix(" view")
         for size in SIZES.values():
             if seconds > 1.5:  # The next size would take minutes.
                 row.append("not run")

@@ -4,7 +4,7 @@ The contexts form a tree. A context's parent is the same without its oldest symb
 contexts of one length are numbered in the order of parent · m + oldest symbol.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -66,12 +66,31 @@ def count_levels(
         if length:
             context[(firsts + length - 1)[shape.lengths >= length]] = -1
             size = len(contexts) * m
-            contexts = _tally(keys(length), size)[0] if wanted is None else wanted[length - 1]
+            contexts = wanted[length - 1] if wanted else _tally(keys(length), size, shape.n)[0]
+            places = _places(contexts, size, shape.n)
             for at, key in keys(length):
-                place, found = _find(contexts, key)
-                context[at] = np.where(found, place, -1)
-        levels.append(Level(m, contexts, *_tally(keys(0), len(contexts) * m)))
+                context[at] = places(key)
+        levels.append(Level(m, contexts, *_tally(keys(0), len(contexts) * m, shape.n)))
     return levels
+
+
+def _is_dense(size: int, n: int) -> bool:
+    """Whether an array with a place for each of `size` keys is worth having, to look up n."""
+    return size <= max(_DENSE_KEYS, 4 * n)
+
+
+def _places(keys: Integers, size: int, n: int) -> Callable[[Integers], Integers]:
+    """What tells where others stand among these `keys` from range(size), or else gives −1."""
+
+    def search(wanted: Integers) -> Integers:
+        place, found = _find(keys, wanted)
+        return np.where(found, place, -1)
+
+    if not _is_dense(size, n):
+        return search
+    table = np.full(size, -1, np.int32)
+    table[keys] = np.arange(len(keys))
+    return table.take
 
 
 def _tree_keys(leaves: Iterable[tuple[int, ...]], depth: int, m: int) -> list[Integers]:
@@ -86,9 +105,11 @@ def _tree_keys(leaves: Iterable[tuple[int, ...]], depth: int, m: int) -> list[In
     return levels
 
 
-def _tally(chunks: Iterable[tuple[Integers, Integers]], size: int) -> tuple[Integers, Integers]:
+def _tally(
+    chunks: Iterable[tuple[Integers, Integers]], size: int, n: int
+) -> tuple[Integers, Integers]:
     """The distinct keys, which lie in range(size), and how often each occurs."""
-    if size <= _DENSE_KEYS:
+    if _is_dense(size, n):
         counts = np.zeros(size, np.int64)
         for _, keys in chunks:
             np.add.at(counts, keys, 1)

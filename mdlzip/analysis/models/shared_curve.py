@@ -4,10 +4,11 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from math import floor
-from typing import TYPE_CHECKING
+from math import lcm
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdlzip.analysis.inputs.again import read_again
 from mdlzip.arrays import Bytes, Integers
@@ -29,6 +30,8 @@ from mdlzip.views.positions import LARGEST
 
 if TYPE_CHECKING:
     from mdlzip.analysis.models.curve import CurveModel
+
+Exact: TypeAlias = NDArray[Any]  # Python's integers, which cannot overflow.
 
 _NUMBERS = VIEWS["numbers"]
 _RAREST = 32  # New data may have outliers where the fitted data had none.
@@ -65,16 +68,17 @@ class SharedCurve(SharedModel):
         if not all(map(np.array_equal, *points)):
             raise UnsuitableError("the numbers were taken out of something else")
         x_unit, y_unit = _units(side)
-        ys = (y * y_unit / self._unit for y in symbols.values.tolist())
-        xs = np.asarray(symbols.shape.x).tolist()
-        residuals = [y - self._at(x * x_unit) for x, y in zip(xs, ys, strict=True)]
-        if any(r.denominator > 1 or abs(r) > _LARGEST_RESIDUAL for r in residuals):
-            raise UnsuitableError("the y's are finer than those fitted, or far from them")
+        ys = _times(symbols.values, y_unit / self._unit)
+        if ys is None:
+            raise UnsuitableError("the y's are finer than those fitted")
+        residuals = ys - self._at(np.asarray(symbols.shape.x), x_unit)
+        if (abs(residuals) > _LARGEST_RESIDUAL).any():
+            raise UnsuitableError("the y's are far from those fitted")
         out = BitWriter()
         out.uint(1, 1)
         stage_for(_NUMBERS, side).write(out)
         out.natural(len(residuals))
-        self._noise.encode(np.array(list(map(int, residuals)), np.int64), out)
+        self._noise.encode(residuals.astype(np.int64), out)
         return out
 
     def read(self, source: BitReader, max_bytes: int) -> tuple[Bytes, Outline]:
@@ -98,19 +102,35 @@ class SharedCurve(SharedModel):
 
     def _values(self, xs: Integers, residuals: Integers, side: SideInfo) -> Integers:
         x_unit, y_unit = _units(side)
-        pairs = zip(xs.tolist(), residuals.tolist(), strict=True)
-        ys = [(self._at(x * x_unit) + residual) * self._unit / y_unit for x, residual in pairs]
-        if any(y.denominator > 1 or abs(y) > LARGEST for y in ys):
+        ys = _times(self._at(xs, x_unit) + residuals, self._unit / y_unit)
+        if ys is None or (abs(ys) > LARGEST).any():
             raise DamagedError("a number is out of range")
-        return np.array(list(map(int, ys)), np.int64)
+        return ys.astype(np.int64)
 
-    def _at(self, x: Fraction) -> int:
-        """The curve in units, rounded, by Clenshaw's recurrence."""
-        t = (2 * x - self._low - self._high) / (self._high - self._low)
-        last = before = Fraction(0)
-        for term in self._terms[:0:-1]:
-            last, before = term + 2 * t * last - before, last
-        return floor((self._terms[0] + t * last - before) / self._unit + Fraction(1, 2))
+    def _at(self, xs: Integers, x_unit: Fraction) -> Exact:
+        """The curve in units, rounded, by Clenshaw's recurrence with its denominators cleared."""
+        width = self._high - self._low
+        (slope, offset), t_scale = _whole([2 * x_unit / width, -(self._low + self._high) / width])
+        terms, scale = _whole([term / self._unit for term in self._terms])
+        t = slope * xs.astype(object) + offset
+        last = before = np.zeros(len(xs), object)
+        for power, term in enumerate(reversed(terms), 1):
+            factor = 2 if power < len(terms) else 1
+            last, before = term * t_scale**power + factor * t * last - t_scale**2 * before, last
+        scale *= t_scale ** len(terms)
+        return (2 * last + scale) // (2 * scale)
+
+
+def _whole(fractions: list[Fraction]) -> tuple[list[int], int]:
+    """Their numerators over one denominator, and that."""
+    denominator = lcm(*(fraction.denominator for fraction in fractions))
+    return [int(fraction * denominator) for fraction in fractions], denominator
+
+
+def _times(values: Exact, factor: Fraction) -> Exact | None:
+    """None unless every product is whole."""
+    scaled = values.astype(object) * factor.numerator
+    return None if (scaled % factor.denominator).any() else scaled // factor.denominator
 
 
 def _units(side: SideInfo) -> tuple[Fraction, Fraction]:
