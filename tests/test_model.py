@@ -276,3 +276,11 @@ def test_counting_in_pieces_or_by_sorting_changes_nothing(monkeypatch):
     monkeypatch.setattr("mdlzip.analysis.models.counts._is_dense", lambda size, n: False)
     model = mdlzip.fit(SEQUENCES, 3)
     assert (model.counts, model.codelength(SEQUENCES)) == (expected.counts, pytest.approx(bits))
+
+
+@pytest.mark.parametrize("data", [[0.5 * x for x in range(30)], b"1.5\n2.25\n7.1\n" * 10])
+def test_too_many_numbers_are_refused_before_they_are_parsed(data, monkeypatch):
+    monkeypatch.setattr("mdlzip.analysis.inputs.series.MAX_OBSERVATIONS", 29)
+    monkeypatch.delattr("mdlzip.analysis.inputs.series.read_numbers")
+    with pytest.raises(mdlzip.MdlzipError, match="30 numbers, and a series may have 29 at most"):
+        mdlzip.fit(data, code="poly")

@@ -22,6 +22,7 @@ from mdlzip.codes.poly import Poly
 from mdlzip.coding.symbols import Shape, Symbols
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.limits import MAX_ALPHABET, MAX_BLOCK_BYTES
+from mdlzip.text.observations import MAX_OBSERVATIONS
 from mdlzip.text.separators import FIGURE
 from mdlzip.views.numbers import NumbersView
 
@@ -97,6 +98,10 @@ def read_series(
     separator: bytes | None,
 ) -> Series:
     """The rows that hold numbers. Raise MdlzipError if they are fewer than those that do not."""
+    if (count := np.count_nonzero(y.codes != MISSING)) > MAX_OBSERVATIONS:
+        raise MdlzipError(
+            f"there are {count:,} numbers, and a series may have {MAX_OBSERVATIONS:,} at most"
+        )
     dates = x and read_dates(x, options.date_format)
     decimal = options.decimal or find_decimal([y] if dates or not x else [x, y], separator)
     columns, notes, calendar = [read_numbers(y, decimal)], [], None
