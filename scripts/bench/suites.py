@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import re
 import shutil
 import sys
 from collections import defaultdict
@@ -193,7 +194,7 @@ def analysis(folder: Path) -> Table:
     """`explain` and `fit` on DNA, and `verify`."""
     kinds = files_by_kind(folder)
     genome = max(kinds["sequence"], key=lambda path: path.stat().st_size)
-    bases = genome.read_bytes()
+    bases = re.sub(rb">.*|[^acgt]", b"", genome.read_bytes().lower())
     yield ["job", "time"]
     for size in (200, 100_000, len(bases)):
         for job in (mdlzip.explain, mdlzip.fit):
@@ -206,7 +207,7 @@ def analysis(folder: Path) -> Table:
     if find_spec("vlmc"):
         import vlmc
 
-        values = [list(bases.translate(bytes.maketrans(bytes(set(bases)), bytes(range(4)))))]
+        values = [list(bases.translate(bytes.maketrans(b"acgt", bytes(range(4)))))]
         peer = cost_of(lambda: vlmc.VLMC(4, max_depth=depth, method="bct").fit(values))
         yield [f"PyPI's `vlmc` to depth {depth}, fitted", _time(peer)]
     with TemporaryDirectory() as name:
