@@ -242,3 +242,32 @@ def test_labels_stay_text_in_reports_and_pictures(code, tmp_path):
     drawn = (tmp_path / "plot.svg").read_text()
     assert "&lt;b&gt;" in drawn and "$x^$" in drawn and "<b>" not in found._repr_html_()
     assert "\x1b" not in drawn + str(found)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.random(2000) * 100,
+        lambda rng: rng.exponential(9, 300),
+        lambda rng: rng.lognormal(3, 0.6, 300),
+        lambda rng: rng.lognormal(3, 0.6, 2000),
+        lambda rng: rng.standard_t(3, 2000) * 9,
+    ],
+    ids=["uniform", "exponential", "skewed", "skewed and long", "long-tailed"],
+)
+def test_independent_noise_that_is_not_normal_has_no_states_changes_or_classes(draw):
+    for seed in range(6):
+        found = mdlzip.explain(draw(np.random.default_rng(seed)).round(2))
+        assert found.winner.code in ("poly", "mixture")
+        assert not found.changes
+        assert "fall into" not in str(found)
+
+
+@pytest.mark.parametrize(("share", "distance"), [(0.5, 3.5), (0.05, 6)])
+def test_two_peaks_are_classes(share, distance):
+    rng = np.random.default_rng(0)
+    found = mdlzip.explain(
+        (rng.normal(0, 1, 2000) + distance * (rng.random(2000) < share)).round(2)
+    )
+    assert "The winner is mixture: 2 classes." in str(found)
+    assert not found.as_dict()["mixture"]["one_peak"]

@@ -15,7 +15,7 @@ from mdlzip.analysis.report import plots, text
 from mdlzip.analysis.report.frames import to_frame
 from mdlzip.analysis.report.typesetting import to_html, to_text
 from mdlzip.analysis.structures import STRUCTURES
-from mdlzip.analysis.structures.base import is_in_time
+from mdlzip.analysis.structures.base import Structure, is_in_time
 from mdlzip.analysis.structures.rows import Classes
 from mdlzip.errors import MdlzipError, UnsuitableError
 from mdlzip.options import BEST, Choice
@@ -68,7 +68,7 @@ def explain(
         raise UnsuitableError(declined[refused[0]])
     fits = {row.code: row.hypothesis.fit for row in rows if row.code in STRUCTURES}
     structures = {code: STRUCTURES[code](reading, fit.model) for code, fit in fits.items() if fit}
-    empty = [code for code, found in structures.items() if found.is_empty and not asked]
+    empty = [] if asked else _needless(rows, structures)
     left_out |= declined | dict.fromkeys(empty, "nothing was found that a plainer code lacks")
     rows = rank(reading.viewed, [r for r in rows if r.code not in empty], order, keep is not None)
     is_free = not asked and order is None and reading.symbols.shape.n <= SLOW_CODES_SYMBOLS
@@ -133,6 +133,18 @@ def _runs_unasked(code: CodeEntry, reading: Reading, order: int | None) -> bool:
         return order is None and STRUCTURES[code.name].suits(reading)
     # One that only finds copies says nothing of one symbol's effect on the next.
     return code.sample is not Sample.NOTHING or code.keeps_sequences
+
+
+def _needless(rows: list[Row], structures: dict[str, Structure]) -> list[str]:
+    """The codes that found nothing, unless a longer one that found something would then win.
+
+    That can happen to a single state or class, whose law of noise no plainer code has.
+    """
+    empty = [code for code, found in structures.items() if found.is_empty]
+    best = min((row for row in rows if row.code not in empty), key=lambda row: row.hypothesis.bits)
+    shorter = {row.code for row in rows if row.hypothesis.bits < best.hypothesis.bits}
+    needed = shorter & {"hmm", "mixture"} if best.code in structures else set()
+    return [code for code in empty if code not in needed]
 
 
 def _classes_of_points(reading: Reading, winner: Row) -> Classes:

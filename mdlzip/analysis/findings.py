@@ -19,7 +19,8 @@ from mdlzip.analysis.structures.base import Structure, is_in_time
 from mdlzip.views.numbers import NumbersView
 
 LISTED_CONTEXTS = 4096
-_CHANGELESS = (NULL, *CHAIN_CODES, "tree", CURVE, "ar")  # Each has one law for the whole series.
+# Each has one law for the whole series.
+_CHANGELESS = (NULL, *CHAIN_CODES, "tree", CURVE, "ar", "mixture")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -142,6 +142,8 @@ class Classes(RowStructure):
 
     @property
     def meaning(self) -> str:
+        if self.joint.is_one_peak:
+            return "one peak that is not normal"
         return "one class" if self.is_empty else f"{self.classes} classes"
 
     def classify(self, data: Any = None, **options: Any) -> Integers:

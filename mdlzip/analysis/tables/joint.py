@@ -21,6 +21,9 @@ from mdlzip.coding.siblings import Column, Place, Siblings
 from mdlzip.coding.symbols import Shape
 
 _ESCAPE_BITS = 64
+# Normal curves that trace one slope leave ripples. A valley falls below this share of the lower
+# peak beside it, and would take this share of the rows to fill.
+_VALLEY_HEIGHT, _VALLEY_MASS = 0.7, 0.015
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,19 @@ class Joint:
     def shares(self) -> Floats:
         weights = next((model.shares for model in self.telling.values()), ONE_CLASS)
         return np.asarray(weights / weights.sum())
+
+    @cached_property
+    def is_one_peak(self) -> bool:
+        """Whether the classes differ only in one column of numbers, and there leave no valley.
+
+        No data can tell such classes from one population that is not normal.
+        """
+        if len(self.telling) != 1 or not (model := next(iter(self.telling.values()))).form.grid:
+            return False
+        density = model.probabilities[0, : model.form.m] @ self.shares
+        left, right = np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1]
+        brim = np.minimum(left, right)
+        return bool((brim - density)[density < _VALLEY_HEIGHT * brim].sum() < _VALLEY_MASS)
 
     @property
     def arcs(self) -> list[tuple[Hashable, Hashable]]:
@@ -100,6 +116,7 @@ class Joint:
         return {
             "classes": len(self.shares),
             "shares": self.shares.tolist(),
+            "one_peak": self.is_one_peak,
             "columns": [
                 {"name": str(self.variables[i].name), **_parameters(self.variables[i], model)}
                 for i, model in shown.items()

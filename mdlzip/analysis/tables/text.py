@@ -55,10 +55,11 @@ def classes(joint: Joint) -> list[Passage]:
         text += f" Each has {'a Markov chain of order 1' if chains else 'its own frequencies'}."
     elif alike := [v.name for i, v in joint.variables.items() if i not in joint.telling]:
         text += f" The classes do not differ in: {listed(alike)}."
-    if len(joint.telling) == 1 and not joint.sequences:
-        text += " Only one column tells them apart, so they may just trace a skewed shape."
+    if joint.is_one_peak:
+        text = f"{shown(found['columns'][0]['name'])} has one peak, and it takes {count} normal"
+        text += " curves to trace its shape. That is no evidence of classes."
     text += f" These are the {len(some)} largest." * (len(some) < count)
-    return [text, TextTable(["class", *map(str, some)], rows)]
+    return [text, TextTable(["curve" if joint.is_one_peak else "class", *map(str, some)], rows)]
 
 
 def _commonest(joint: Joint, assigned: list[int], some: range) -> Iterator[list[str]]:
