@@ -79,6 +79,12 @@ def test_an_archive_costs_about_what_its_members_do(members, pack):
     assert found.message_bits <= shortest(as_array(data), Scope(transforms=uncut)).bits
 
 
+def test_a_genome_behind_an_archives_header_is_still_read_as_fasta():
+    bases = np.random.default_rng(0).choice(list(b"ACGT"), (5000, 60)).astype(np.uint8)
+    genome = b">one\n" + b"".join(row.tobytes() + b"\n" for row in bases)
+    assert len(mdlzip.compress(tar([genome]))) <= 1.01 * len(mdlzip.compress(genome))
+
+
 def test_idle_threads_share_the_parts_of_one_block_and_change_no_byte(monkeypatch):
     data, started, start = b"".join(made_up()), [], threading.Thread.start
     monkeypatch.setattr(threading.Thread, "start", lambda own: started.append(own) or start(own))

@@ -34,7 +34,8 @@ _FIRST_RECORD = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:[;#][^\r\n]*+\s+)*+(?:>[^\r\n]*+\s+)++"
     rb"(?=[A-Za-z*.-])%s(?:[\r\n]|\Z)" % _RESIDUES
 )
-_MID_RECORD = re.compile(rb"(?i)[ACGTUN]*+\r?\n(?:[ACGTUN]{50,}+\r?\n){4}")
+# A block may start within a record, or with an archive's header.
+_BASES = re.compile(rb"(?i)\n(?:[ACGTUN]{50,}+\r?\n){4}")
 _NOT_A_RESIDUE = re.compile(rb"\n%s[^\s>;#]" % _RESIDUES)
 
 
@@ -45,7 +46,7 @@ class FastaView(View):
     @classmethod
     def suits(cls, data: Bytes) -> bool:
         head = data[:_GLANCE_BYTES].tobytes()
-        start = _FIRST_RECORD.match(head) or _MID_RECORD.match(head)
+        start = _FIRST_RECORD.match(head) or _BASES.search(head)
         return start is not None and not _NOT_A_RESIDUE.search(head, start.end() - 1)
 
     @classmethod
