@@ -1,5 +1,6 @@
 """Running jobs side by side and handing back their results in order."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -123,6 +124,15 @@ def side_by_side(works: Sequence[Callable[[], Result]], sizes: Sequence[int]) ->
     finally:
         large.clear()  # After Ctrl-C, the helpers start nothing more.
     return [job.result() for job in jobs]
+
+
+def python_running(module: str) -> list[str]:
+    """The command that runs `module` in another process, importing from where this one does.
+
+    The path is set after start-up, since pip's build environment prunes what PYTHONPATH gives.
+    """
+    start = f"import runpy, sys; sys.path[:] = {list(map(str, sys.path))!r}; "
+    return [sys.executable, "-P", "-c", start + f"runpy.run_module({module!r}, None, '__main__')"]
 
 
 def _take_seats(seats: list[None], most: int) -> list[None]:

@@ -197,11 +197,11 @@ def good(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
 
 
 def good_trees(data: dict[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
+    arrays = "decimals", "singles", "reprinted", "image", "levels", "stereo", "bursts", "records"
     for splitter, names in (
         ("columns", ("table", "commas", "printed", "empty")),
         ("fields", ("json", "server")),
-        ("array", ("decimals", "singles", "image", "levels", "stereo", "bursts", "records")),
-        ("array", ("reprinted",)),
+        ("array", arrays),
         ("segments", ("archive",)),
     ):
         for name in names:

@@ -21,6 +21,7 @@ from mdlzip.cli.request import STANDARD, Request
 from mdlzip.cli.terminal import FAILURES
 from mdlzip.container.encoder import Encoder
 from mdlzip.container.settings import thread_count
+from mdlzip.workers import python_running
 
 # What it costs to start on a file, and to start a helper, in bytes that take as long to compress.
 _FILE_COST, _HELPER_COST = 40_000, 2_000_000
@@ -43,9 +44,10 @@ class Prepared(NamedTuple):
 def helpers_for(request: Request) -> Iterator[Helpers]:
     """None is started for a model, which may keep state, or for -vv, which shows the search."""
     helpers: Helpers = {}
+    cores = thread_count(request.threads) if request.takes_many else 1
     with ExitStack() as running:
-        if request.takes_many and not request.model and request.verbose < 2:
-            for names in _shares(_costs(request), thread_count(request.threads))[1:]:
+        if cores > 1 and not request.model and request.verbose < 2:
+            for names in _shares(_costs(request), cores)[1:]:
                 with suppress(OSError):
                     helpers |= dict.fromkeys(names, _start(request, names, running))
         yield helpers
@@ -88,16 +90,14 @@ def _shares(costs: dict[str, int], most: int) -> list[list[str]]:
 
 
 def _start(request: Request, names: list[str], running: ExitStack) -> IO[bytes]:
-    """It imports from where the command did. If the command dies, so does it, after a write."""
+    """If the command dies, so does the helper, after a write."""
     from subprocess import DEVNULL, PIPE, Popen
     from tempfile import TemporaryFile
 
     with TemporaryFile() as job:
         pickle.dump((request.choice, request.block_bytes, request.raw, names), job)
         job.seek(0)
-        command = [sys.executable, "-P", "-m", __name__]
-        settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        helper = Popen(command, stdin=job, stdout=PIPE, stderr=DEVNULL, env=settings)
+        helper = Popen(python_running(__name__), stdin=job, stdout=PIPE, stderr=DEVNULL)
     running.enter_context(helper)
     running.callback(helper.kill)
     assert helper.stdout

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from mdlzip.container.settings import thread_count
 from mdlzip.errors import MdlzipError
 from mdlzip.kernels import store
 from mdlzip.precompile.samples import SAMPLES
+from mdlzip.workers import python_running
 
 # A worker waits whenever another is compiling the kernel that it needs next.
 _WORKERS_PER_CORE = 2
@@ -29,10 +29,7 @@ def compile_default(folder: Path) -> int:
 def _fill(shelf: store.Shelf, scope: str) -> int:
     names = list(SAMPLES)
     workers = min(len(names), _WORKERS_PER_CORE * thread_count(None))
-    # The path is set after start-up, since pip's build environment prunes what PYTHONPATH gives.
-    start = f"import runpy, sys; sys.path[:] = {list(map(str, sys.path))!r}; "
-    start += f"runpy.run_module({__name__!r}, run_name='__main__')"
-    command = [sys.executable, "-P", "-c", start, scope, str(shelf.folder), shelf.target]
+    command = [*python_running(__name__), scope, str(shelf.folder), shelf.target]
     environment = os.environ | {"NUMBA_DISABLE_JIT": "0"}
 
     def work(first: int) -> list[str]:

@@ -117,8 +117,7 @@ def duel(symbols: Symbols, finder: CodeEntry, judge: CodeEntry, drop: Drop) -> C
 
     A sample of noise shows nothing, since all that either could gain lies outside it.
     """
-    sizes = policy.duel_samples(symbols.shape.n)
-    for size in sizes:
+    for size in policy.duel_samples(symbols.shape.n):
         sample = _sample(symbols, size)
         judged_bits = _price(judge, sample)
         if judged_bits > size * log2(symbols.shape.m) * (1 - policy.PLAIN_GAIN):

@@ -229,7 +229,7 @@ def _best_level(
     parameters, seen = entries(plan.counts, origin) - 1, i64(plan.counts.seen[origin])
     if parameters == 0:
         return levels - 1
-    nearest = (bit_length(plan.n // seen)) // 2
+    nearest = bit_length(plan.n // seen) // 2
     best, best_bits = 0, inf
     for level in range(max(nearest - 2, 0), min(nearest + 2, levels)):
         fineness = (plan.n >> 2 * level) / seen

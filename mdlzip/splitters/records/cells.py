@@ -56,9 +56,8 @@ def find_shapes(data: Bytes, items: Integers) -> tuple[Numbered, Integers]:
     `parent_and_column` reads a node's TAG.
     """
     ends = np.empty(np.count_nonzero(items[:, COLUMN] == END_OF_RECORD), np.int32)
-    return number_all(
-        len(items) // 64, len(items), partial(_grow, data, items, ends), np.int64
-    ), ends
+    run = partial(_grow, data, items, ends)
+    return number_all(len(items) // 64, len(items), run, np.int64), ends
 
 
 @step
